@@ -1,0 +1,1 @@
+"""Responses and their checks, file readers, shipped data sets, and simulated responses."""

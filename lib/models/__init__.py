@@ -1,0 +1,1 @@
+"""Item models, latent shapes, priors on the population, and reliability."""

@@ -1,0 +1,1 @@
+"""Fits, the per-person posteriors, and the summaries and ranks read from them."""

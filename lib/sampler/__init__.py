@@ -1,0 +1,1 @@
+"""The marginalised sampler: one file per move, the chain, and its diagnostics."""

@@ -1,0 +1,58 @@
+"""What the sampler returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from lib.arrays import FloatArray, IntArray
+from lib.models.items import Items
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Posterior draws on the reporting scale. Every array starts with (chain, draw).
+
+    G is a mixture of normals whose atoms run along the last axis of `weights`, `means` and `sds`.
+    A draw with fewer atoms than another is padded with weight 0, mean 0 and SD 1. The Gaussian
+    prior has one atom. A league table has no items, so its item arrays have a last axis of 0.
+    """
+
+    steps: FloatArray
+    discrimination: FloatArray
+    guessing: FloatArray
+    weights: FloatArray
+    means: FloatArray
+    sds: FloatArray
+    log_likelihood: FloatArray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of chains, and of draws in each."""
+        return self.weights.shape[0], self.weights.shape[1]
+
+    def items(self, index: int, max_scores: IntArray) -> Items:
+        """The items at one draw, counting through the chains in turn."""
+        at = divmod(index, self.shape[1])
+        return Items(self.steps[at], self.discrimination[at], self.guessing[at], max_scores)
+
+    def map(self, function: Callable[[FloatArray], FloatArray]) -> "Draws":
+        """Apply `function` to every array."""
+        return Draws(*(function(getattr(self, field.name)) for field in fields(self)))
+
+    @staticmethod
+    def join(parts: Sequence["Draws"], axis: int) -> "Draws":
+        """Concatenate chains (axis 0) or stretches of the same chains (axis 1)."""
+
+        def joined(name: str) -> FloatArray:
+            arrays = [getattr(part, name) for part in parts]
+            shape = list(np.max([array.shape for array in arrays], axis=0))
+            shape[axis] = sum(array.shape[axis] for array in arrays)
+            whole, start = np.full(shape, float(name == "sds")), 0
+            for array in arrays:
+                place = [slice(length) for length in array.shape]
+                place[axis] = slice(start, start := start + array.shape[axis])
+                whole[tuple(place)] = array
+            return whole
+
+        return Draws(*(joined(field.name) for field in fields(Draws)))

@@ -1,0 +1,1 @@
+"""Output families, the census, the seed floor and the simulation."""

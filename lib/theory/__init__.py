@@ -1,0 +1,1 @@
+"""What a design can achieve, by quadrature and in closed form."""
