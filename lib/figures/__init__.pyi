@@ -1,1 +1,2 @@
 from . import style as style
+from .tables import table as table

@@ -1,0 +1,45 @@
+title: Ranks Worth Reporting
+author: The Ranks Worth Reporting contributors
+copyright: "2027"
+exclude_patterns: [".*", _build, benchmarks, lib, tests, tools]
+
+execute:
+  # Inline execution lets the prose evaluate expressions, and keeps no cache that could go stale.
+  execute_notebooks: inline
+  run_in_temp: true
+  timeout: -1
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+bibtex_bibfiles: [references.bib]
+
+latex:
+  latex_engine: xelatex
+  latex_documents:
+    targetname: rankbook.tex
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - lib.book.pages
+    - lib.book.verdicts
+  config:
+    include_patterns: ["chapters/*.md"]
+    language: en_GB
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    nb_eval_name_regex: ".+"
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    myst_heading_anchors: 3
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    default_role: literal
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    html_theme_options:
+      navbar_persistent: []

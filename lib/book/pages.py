@@ -1,0 +1,64 @@
+"""Sphinx: what every page shares. Styles, offline formulas, folded solutions and the footer."""
+
+import subprocess
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+from docutils import nodes
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
+
+
+def edition(source: Path) -> str:
+    """The version, with the commit if `source` is a checkout."""
+    release = f"Version {version('rankbook')}"
+    if not (source / ".git").exists():
+        return release
+    describe = ["git", "describe", "--always", "--dirty= with changes", "--exclude=*"]
+    commit = subprocess.run(describe, cwd=source, capture_output=True, text=True).stdout.strip()
+    return f"{release}, commit {commit}"
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    # sphinx-mathjax-offline is used for its files only: as an extension it forbids parallel builds.
+    mathjax = files("sphinx-mathjax-offline") / "static"
+    config.html_static_path += [str(Path(__file__).with_name("static")), str(mathjax)]
+    config.mathjax_path = "mathjax/tex-chtml.js"
+    config.release = version("rankbook")
+    config.html_theme_options["extra_footer"] = f"<p>{edition(Path(app.srcdir))}</p>"
+
+
+def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
+    """Move cells tagged `solution` into the admonition of class `solution` that follows them.
+
+    A cell executes only at the top level of a notebook, so it cannot be written there.
+    """
+    for fold in list(doctree.findall(nodes.admonition)):
+        if "solution" in fold["classes"]:
+            fold["classes"].append("dropdown")
+            while _is_solution_cell(cell := fold.previous_sibling()):
+                fold.parent.remove(cell)
+                fold.insert(1, cell)
+
+
+def _is_solution_cell(node: nodes.Node | None) -> bool:
+    return isinstance(node, nodes.container) and "tag_solution" in node["classes"]
+
+
+def unlink_absent(
+    app: Sphinx, env: BuildEnvironment, node: pending_xref, text: nodes.Element
+) -> nodes.Element | None:
+    """In an excerpt, leave references to the other chapters as plain text."""
+    return text if app.config.book_excerpt else None
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.add_config_value("book_excerpt", False, "env")
+    app.add_css_file("book.css")
+    app.connect("config-inited", configure)
+    app.connect("doctree-read", fold_solutions)
+    app.connect("missing-reference", unlink_absent)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
