@@ -1,0 +1,156 @@
+"""Priors on the items and on the population G, and the elicitation of the two flexible arms."""
+
+from dataclasses import dataclass
+from functools import cache
+from numbers import Real
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy.special import digamma, gammainccinv, log_softmax, zeta
+
+from lib.arrays import FloatArray
+from lib.errors import InputError, check_option
+
+
+class ItemPrior(NamedTuple):
+    """Steps ~ N(0, ·), log discrimination ~ N(·, ·) and guessing ~ Beta(·, ·)."""
+
+    step_variance: float = 3.0
+    log_slope_mean: float = 0.5
+    log_slope_variance: float = 0.5
+    guessing_right: float = 4.0
+    guessing_wrong: float = 12.0
+
+
+ITEM_PRIOR = ItemPrior()
+
+# An atom's variance is inverse gamma under every prior.
+VARIANCE_SHAPE = 2.01
+VARIANCE_RATE = 1.01
+
+CLUSTER_TARGETS = {"focused": (5.0, 6.0), "broad": (10.0, 45.0)}
+"""The prior mean and variance of the number of occupied clusters in each arm."""
+
+PRIOR_NAMES = ("gaussian", *CLUSTER_TARGETS)
+SMALLEST_ELICITED_SAMPLE = 50
+LARGEST_CONCENTRATION = 20.0
+
+
+class Mixture(NamedTuple):
+    """One population: a mixture of normals."""
+
+    weights: FloatArray
+    means: FloatArray
+    sds: FloatArray
+
+
+def _with_atoms(weights: FloatArray, mean_variance: float, rng: np.random.Generator) -> Mixture:
+    means = rng.normal(0, np.sqrt(mean_variance), len(weights))
+    return Mixture(weights, means, np.sqrt(VARIANCE_RATE / rng.gamma(VARIANCE_SHAPE, 1, len(means))))
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """θ ~ N(μ, σ²), with μ ~ N(0, 3) and σ² ~ InvGamma(2.01, 1.01)."""
+
+    mean_variance: ClassVar[float] = 3.0
+
+    def draw(self, rng: np.random.Generator) -> Mixture:
+        """One population from the prior."""
+        return _with_atoms(np.ones(1), self.mean_variance, rng)
+
+
+@dataclass(frozen=True)
+class DirichletProcess:
+    """A Dirichlet process mixture of normals, with concentration α ~ Gamma(shape, rate).
+
+    An atom has μ ~ N(0, 2) and, independently, σ² ~ InvGamma(2.01, 1.01). The prior mean of α,
+    shape / rate, may be at most 20.
+
+    >>> mean, variance = DirichletProcess(shape=1, rate=3).cluster_moments(500)
+    >>> round(mean, 1)
+    3.0
+    """
+
+    shape: float
+    rate: float
+    mean_variance: ClassVar[float] = 2.0
+
+    def __post_init__(self) -> None:
+        for name, value in (("shape", self.shape), ("rate", self.rate)):
+            if not (isinstance(value, Real) and 0 < float(value) < np.inf):
+                raise InputError(f"The {name} must be a positive number, not {value!r}.")
+        if self.shape / self.rate > LARGEST_CONCENTRATION:
+            raise InputError(
+                f"shape / rate is {self.shape / self.rate:g}, which asks for hundreds of atoms. "
+                f"Raise the rate until it is at most {LARGEST_CONCENTRATION:g}."
+            )
+
+    def concentration_rule(self) -> tuple[FloatArray, FloatArray]:
+        """Nodes and log weights for expectations over α."""
+        return _gamma_rule(self.shape, self.rate)
+
+    def cluster_moments(self, n_persons: int) -> tuple[float, float]:
+        """The prior mean and variance of the number of clusters that `n_persons` occupy."""
+        return _cluster_moments(self.shape, self.rate, n_persons)
+
+    def draw(self, rng: np.random.Generator) -> Mixture:
+        """One population from the prior, by breaking sticks until under 1e-10 is left."""
+        alpha = max(rng.gamma(self.shape, 1 / self.rate), 1e-12)
+        left = [1.0]
+        while left[-1] > 1e-10:
+            left.append(left[-1] * rng.random() ** (1 / alpha))
+        weights = -np.diff(left)
+        return _with_atoms(weights / weights.sum(), self.mean_variance, rng)
+
+
+Prior = Gaussian | DirichletProcess
+
+
+def _gamma_rule(shape: float, rate: float) -> tuple[FloatArray, FloatArray]:
+    """The trapezoid rule in log α, stretched to follow the long left tail of a small shape."""
+    width = min(1, shape**-0.5)
+    reach = np.array([-12 * width - 25 / shape, np.log(gammainccinv(shape, 1e-30) / shape)])
+    points = np.linspace(*np.arcsinh(reach / width), 300)
+    log_ratio = width * np.sinh(points)
+    log_density = shape * (log_ratio - np.exp(log_ratio)) + np.log(np.cosh(points))
+    return np.exp(np.maximum(log_ratio, -300)) * shape / rate, log_softmax(log_density)
+
+
+def _cluster_moments(shape: float, rate: float, n_persons: int) -> tuple[float, float]:
+    alpha, log_weights = _gamma_rule(shape, rate)
+    weights = np.exp(log_weights)
+    # Σ α/(α + i) and Σ αi/(α + i)² over i = 1 … P − 1; the first person always opens a cluster.
+    opened = alpha * (digamma(alpha + n_persons) - digamma(alpha + 1))
+    variance = opened - alpha**2 * (zeta(2, alpha + 1) - zeta(2, alpha + n_persons))
+    mean = weights @ opened
+    return float(1 + mean), float(weights @ (variance + (opened - mean) ** 2))
+
+
+@cache
+def elicit(name: str, n_persons: int) -> DirichletProcess:
+    """The focused or broad arm for a sample size: match the mean and variance of the clusters.
+
+    >>> prior = elicit("focused", 500)
+    >>> round(prior.shape, 3), round(prior.rate, 3)
+    (5.525, 8.233)
+    """
+    from scipy.optimize import fsolve
+
+    check_option("elicitation", name, CLUSTER_TARGETS)
+    size = max(n_persons, SMALLEST_ELICITED_SAMPLE)
+
+    def miss(logs: FloatArray) -> FloatArray:
+        shape, rate = np.exp(logs)
+        return np.log(_cluster_moments(shape, rate, size)) - np.log(CLUSTER_TARGETS[name])
+
+    shape, rate = np.exp(fsolve(miss, [1.0, 1.0]))
+    return DirichletProcess(float(shape), float(rate))
+
+
+def resolve_prior(prior: str | Prior, n_persons: int) -> Prior:
+    """The prior that a name stands for at this sample size."""
+    if isinstance(prior, Prior):
+        return prior
+    check_option("prior", prior, PRIOR_NAMES)
+    return Gaussian() if prior == "gaussian" else elicit(prior, n_persons)

@@ -1,0 +1,168 @@
+"""Hamiltonian dynamics for the atoms of G, with masses that follow the weights.
+
+Write the weights as w ∝ s, where Σs is an auxiliary variable near P, so that s counts persons. The
+coordinate z = √s − 1/√s has about the same posterior spread for heavy and for light atoms. An
+atom's mean and log SD are known as well as its s persons allow, so their masses grow with s.
+Because the masses vary, the energy gains their log determinant, and the drift is split into
+pieces that can each be solved exactly, which keeps the integrator reversible and volume-preserving.
+
+Coordinates and momenta are arrays shaped like the atoms, with z in the weight's column.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lib.arrays import FloatArray
+from lib.jit import kernel
+from lib.sampler.elementary import log
+from lib.sampler.population_prior import (
+    LOG_SD,
+    MEAN,
+    WEIGHT,
+    PopulationPrior,
+    log_weight_prior,
+)
+
+_Z_MASS = 4.0  # a Poisson count's square root has variance 1/4
+_LOG_TOTAL_SD = 0.2
+
+
+class Masses(NamedTuple):
+    """An atom that holds s persons has the mass `prior + s · per_person` in each coordinate."""
+
+    mean_prior: float
+    mean_per_person: float
+    log_sd_prior: float
+    log_sd_per_person: float
+
+
+@kernel
+def atom_masses(prior: PopulationPrior, scale: float, variance: float, noise: float) -> Masses:
+    """Fisher information about an atom of this variance, seen through errors of variance `noise`."""
+    seen = variance + noise
+    return Masses(1 / (prior.mean_variance * scale**2), 1 / seen, 8.0, 2 * (variance / seen) ** 2)
+
+
+@kernel
+def _size(z: float) -> tuple[float, float]:
+    """s and ds/dz."""
+    hypotenuse = np.sqrt(z * z + 4)
+    size = (z + hypotenuse) ** 2 / 4
+    return size, 2 * size / hypotenuse
+
+
+@kernel
+def _masses_at(masses: Masses, size: float) -> tuple[float, float]:
+    return (
+        masses.mean_prior + size * masses.mean_per_person,
+        masses.log_sd_prior + size * masses.log_sd_per_person,
+    )
+
+
+@kernel
+def launch(
+    prior: PopulationPrior, masses: Masses, atoms: FloatArray, rng: np.random.Generator
+) -> tuple[FloatArray, FloatArray]:
+    """Draw Σs and the momenta; return the coordinates and the momenta."""
+    coordinates, momenta = atoms.copy(), np.zeros(atoms.shape)
+    total = prior.n_persons
+    if prior.is_mixture:
+        total *= np.exp(_LOG_TOTAL_SD * rng.standard_normal())
+    for k in range(len(atoms)):
+        size = total * atoms[k, WEIGHT]
+        mean_mass, log_sd_mass = _masses_at(masses, size)
+        coordinates[k, WEIGHT] = (size - 1) / np.sqrt(size)
+        momenta[k, MEAN] = np.sqrt(mean_mass) * rng.standard_normal()
+        momenta[k, LOG_SD] = np.sqrt(log_sd_mass) * rng.standard_normal()
+        if prior.is_mixture:
+            momenta[k, WEIGHT] = np.sqrt(_Z_MASS) * rng.standard_normal()
+    return coordinates, momenta
+
+
+@kernel
+def _total(coordinates: FloatArray) -> float:
+    total = 0.0
+    for k in range(len(coordinates)):
+        total += _size(coordinates[k, WEIGHT])[0]
+    return total
+
+
+@kernel
+def atom_energy(
+    prior: PopulationPrior, masses: Masses, coordinates: FloatArray, momenta: FloatArray
+) -> float:
+    """The kinetic energy, minus the log density of z: p(w) · p(log Σs) · (Σs)⁻ᴷ · Π ds/dz."""
+    total = _total(coordinates)
+    energy = (log(total / prior.n_persons) / _LOG_TOTAL_SD) ** 2 / 2
+    for k in range(len(coordinates)):
+        size, stretch = _size(coordinates[k, WEIGHT])
+        mean_mass, log_sd_mass = _masses_at(masses, size)
+        energy += momenta[k, WEIGHT] ** 2 / (2 * _Z_MASS)
+        energy += momenta[k, MEAN] ** 2 / (2 * mean_mass)
+        energy += momenta[k, LOG_SD] ** 2 / (2 * log_sd_mass)
+        energy += log(mean_mass * log_sd_mass) / 2
+        energy -= log_weight_prior(size / total, prior.cutoff) + log(stretch / total)
+    return energy
+
+
+@kernel
+def kick_atoms(
+    prior: PopulationPrior,
+    masses: Masses,
+    coordinates: FloatArray,
+    momenta: FloatArray,
+    by_atom: FloatArray,
+    step: float,
+) -> None:
+    """Push the momenta by every force that depends on the coordinates alone."""
+    for k in range(len(coordinates)):
+        momenta[k, MEAN] += step * by_atom[k, MEAN]
+        momenta[k, LOG_SD] += step * by_atom[k, LOG_SD]
+    if not prior.is_mixture:
+        return
+    total = _total(coordinates)
+    # What all sizes feel through Σs: its own density, the Jacobian, and the shrinking of w = s/Σs.
+    shared = log(total / prior.n_persons) / _LOG_TOTAL_SD**2 + len(coordinates)
+    for k in range(len(coordinates)):
+        weight = _size(coordinates[k, WEIGHT])[0] / total
+        shared += weight * _by_weight(prior, weight, by_atom[k, WEIGHT])
+    for k in range(len(coordinates)):
+        size, stretch = _size(coordinates[k, WEIGHT])
+        mean_mass, log_sd_mass = _masses_at(masses, size)
+        force = (_by_weight(prior, size / total, by_atom[k, WEIGHT]) - shared) / total
+        force += 1.5 / size - 1 / (size + 1)
+        force -= (masses.mean_per_person / mean_mass + masses.log_sd_per_person / log_sd_mass) / 2
+        momenta[k, WEIGHT] += step * stretch * force
+
+
+@kernel
+def _by_weight(prior: PopulationPrior, weight: float, likelihood_slope: float) -> float:
+    return likelihood_slope + 1 / weight - 2 * weight / (weight**2 + prior.cutoff**2)
+
+
+@kernel
+def drift_atoms(
+    prior: PopulationPrior,
+    masses: Masses,
+    coordinates: FloatArray,
+    momenta: FloatArray,
+    step: float,
+) -> FloatArray:
+    """Half a step in z, a step in (μ, log σ), half a step in z. Returns the atoms."""
+    for k in range(len(coordinates)):
+        coordinates[k, WEIGHT] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
+        size, stretch = _size(coordinates[k, WEIGHT])
+        mean_mass, log_sd_mass = _masses_at(masses, size)
+        mean_speed, log_sd_speed = momenta[k, MEAN] / mean_mass, momenta[k, LOG_SD] / log_sd_mass
+        coordinates[k, MEAN] += step * mean_speed
+        coordinates[k, LOG_SD] += step * log_sd_speed
+        if prior.is_mixture:
+            force = mean_speed**2 * masses.mean_per_person
+            force += log_sd_speed**2 * masses.log_sd_per_person
+            momenta[k, WEIGHT] += step * stretch * force / 2
+        coordinates[k, WEIGHT] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
+    atoms, total = coordinates.copy(), _total(coordinates)
+    for k in range(len(atoms)):
+        atoms[k, WEIGHT] = _size(coordinates[k, WEIGHT])[0] / total
+    return atoms

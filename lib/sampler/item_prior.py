@@ -1,0 +1,101 @@
+"""The coordinates in which the items move, and their prior.
+
+The likelihood is unchanged by θ → Aθ + D, so the sampler works on the scale x = Aθ + D where the
+steps have mean slope 1 and mean intercept 0. There the grid and G stay put, while A and D wander
+under the priors alone. A *position* lists u = c − D for each step, then log λ and logit γ for
+each item if the model has them. Hence
+
+    A = mean λ over steps,   D = −mean u,   a = λ/A,   c = u + D,   step = c/λ − D/A,
+
+and the Jacobian from the steps to u is Π 1/λ, over steps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lib.arrays import FloatArray
+from lib.jit import kernel
+from lib.models.priors import ItemPrior
+from lib.sampler.curves import Parameters
+from lib.sampler.design import Design
+
+
+class Gauge(NamedTuple):
+    """The map x = scale · θ + shift from the scale of the priors to the working scale."""
+
+    scale: float
+    shift: float
+
+
+@kernel
+def unpack(design: Design, position: FloatArray) -> tuple[Parameters, Gauge]:
+    """The item parameters on the working scale, and the gauge."""
+    n_steps, n_items = len(design.n_passed), len(design.n_answered)
+    slopes, intercepts, guessing = np.empty(n_items), np.empty(n_steps), np.zeros(n_items)
+    scale, shift = 0.0, 0.0
+    for i in range(n_items):
+        slopes[i] = np.exp(position[n_steps + i]) if design.has_slopes else 1.0
+        if design.has_guessing:
+            guessing[i] = 1 / (1 + np.exp(-position[n_steps + n_items + i]))
+        scale += slopes[i] * (design.step_start[i + 1] - design.step_start[i])
+    scale = scale / n_steps if design.has_slopes else 1.0
+    for s in range(n_steps):
+        shift -= position[s] / n_steps
+    for i in range(n_items):
+        slopes[i] /= scale
+    for s in range(n_steps):
+        intercepts[s] = position[s] + shift
+    return Parameters(slopes, intercepts, guessing), Gauge(scale, shift)
+
+
+@kernel
+def add_item_prior(
+    design: Design,
+    prior: ItemPrior,
+    parameters: Parameters,
+    gauge: Gauge,
+    by_parameter: Parameters,
+    by_gauge: Gauge,
+) -> tuple[float, FloatArray]:
+    """The items' log prior, and the gradient of the whole log posterior in the position.
+
+    `by_parameter` and `by_gauge` are the gradients of all other terms, the scale's being in log A.
+    """
+    slopes, intercepts, guessing = parameters
+    n_steps, n_items = len(intercepts), len(slopes)
+    gradient = np.zeros(n_steps + n_items * (int(design.has_slopes) + int(design.has_guessing)))
+    by_log_scale, by_shift = by_gauge
+    value = 0.0
+    for i in range(n_items):
+        slope = slopes[i] * gauge.scale
+        by_log_slope = by_parameter.slopes[i] * slopes[i]
+        by_log_scale -= by_log_slope
+        for s in range(design.step_start[i], design.step_start[i + 1]):
+            step = intercepts[s] / slope - gauge.shift / gauge.scale
+            by_step = -step / prior.step_variance
+            value += step * by_step / 2
+            gradient[s] = by_parameter.intercepts[s] + by_step / slope
+            by_shift += gradient[s] - by_step / gauge.scale
+            by_log_scale += by_step * gauge.shift / gauge.scale
+            by_log_slope -= by_step * intercepts[s] / slope
+        if design.has_slopes:
+            log_slope, steps = np.log(slope), design.step_start[i + 1] - design.step_start[i]
+            pull = (prior.log_slope_mean - log_slope) / prior.log_slope_variance
+            value -= pull**2 * prior.log_slope_variance / 2 + steps * log_slope
+            gradient[n_steps + i] = by_log_slope + pull - steps
+        if design.has_guessing:
+            right, wrong = guessing[i], 1 - guessing[i]
+            value += prior.guessing_right * np.log(right) + prior.guessing_wrong * np.log(wrong)
+            gradient[n_steps + n_items + i] = (
+                by_parameter.guessing[i] * right * wrong
+                + prior.guessing_right * wrong
+                - prior.guessing_wrong * right
+            )
+
+    for i in range(n_items):
+        for s in range(design.step_start[i], design.step_start[i + 1]):
+            gradient[s] -= by_shift / n_steps
+            if design.has_slopes:
+                gradient[n_steps + i] += by_log_scale * slopes[i] / n_steps
+    return value, gradient
