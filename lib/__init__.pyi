@@ -17,3 +17,4 @@ from .studies.families import compare as compare
 from .studies.sensitivity import sensitivity as sensitivity
 from .theory.concordance import concordance as concordance
 from .theory.planning import plan as plan
+from .theory.design import Design as Design

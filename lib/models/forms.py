@@ -1,6 +1,7 @@
 """Test forms of any length under each model, and the length that a goal needs."""
 
 from collections.abc import Callable
+from dataclasses import astuple
 from functools import cache
 from typing import Any
 
@@ -89,3 +90,30 @@ def shortest_length(reaches: Callable[[int], bool], longest: int, shortest: int 
         middle = (fails + passes) // 2
         fails, passes = (fails, middle) if reaches(middle) else (middle, passes)
     return passes
+
+
+def joined(first: Items, second: Items) -> Items:
+    """One test made of two."""
+    return Items(*map(np.append, astuple(first), astuple(second)))
+
+
+def resized(items: Items, length: int) -> Items:
+    """A form of another length, with difficulties spread like those of `items`.
+
+    Each new item copies the slope, guessing and step spacing of the nearest old one.
+
+    >>> resized(as_items([-1, 0, 3]), 5).steps
+    array([-1. , -0.5,  0. ,  1.5,  3. ])
+    """
+    steps = np.split(items.steps, items.max_scores.cumsum()[:-1])
+    difficulty = np.array([item.mean() for item in steps])
+    order, last = np.argsort(difficulty, kind="stable"), len(steps) - 1
+    place = np.linspace(0, last, length) if length > 1 else np.array([last / 2])
+    nearest = order[np.rint(place).astype(int)]
+    moves = np.interp(place, np.arange(last + 1), difficulty[order]) - difficulty[nearest]
+    return Items(
+        np.concatenate([steps[old] + move for old, move in zip(nearest, moves, strict=True)]),
+        items.discrimination[nearest],
+        items.guessing[nearest],
+        items.max_scores[nearest],
+    )
