@@ -26,6 +26,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - lib.book.pages
+    - lib.book.reference
     - lib.book.verdicts
   config:
     include_patterns: ["chapters/*.md"]

@@ -40,7 +40,7 @@ def build(
     if replications is not None and replications < 2:
         raise InputError(f"A standard error needs at least 2 replications, not {replications}.")
     if find_spec("jupyter_book") is None:
-        raise InputError('Building the book needs its tools: pip install "rankbook[book]".')
+        raise InputError('Building the book needs the "book" extra: pip install ".[book]".')
     if pdf and not (shutil.which("latexmk") and shutil.which("xelatex")):
         raise InputError("The PDF needs latexmk and xelatex on the PATH: install TeX Live.")
     from jupyter_book.sphinx import build_sphinx

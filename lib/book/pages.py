@@ -1,11 +1,14 @@
 """Sphinx: what every page shares. Styles, offline formulas, folded solutions and the footer."""
 
+import shutil
 import subprocess
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from docutils import nodes
+from jupyter_client import KernelManager
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -31,6 +34,11 @@ def configure(app: Sphinx, config: Config) -> None:
     config.html_theme_options["extra_footer"] = f"<p>{edition(Path(app.srcdir))}</p>"
 
 
+def encrypt_kernels(app: Sphinx) -> None:
+    """Encrypt the traffic with each kernel, or it warns. myst-nb has no setting for this."""
+    KernelManager.transport_encryption.default_value = "auto"
+
+
 def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
     """Move cells tagged `solution` into the admonition of class `solution` that follows them.
 
@@ -48,6 +56,18 @@ def _is_solution_cell(node: nodes.Node | None) -> bool:
     return isinstance(node, nodes.container) and "tag_solution" in node["classes"]
 
 
+def offer_notebook(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
+) -> None:
+    """Put the executed notebook in the download menu, as the theme does only beside Binder."""
+    name = f"{page}.ipynb"
+    executed, offered = app.outdir.parent / "jupyter_execute" / name, app.outdir / "_sources" / name
+    if executed.exists():
+        offered.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(executed, offered)
+        context["ipynb_source"] = name
+
+
 def unlink_absent(
     app: Sphinx, env: BuildEnvironment, node: pending_xref, text: nodes.Element
 ) -> nodes.Element | None:
@@ -59,6 +79,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_config_value("book_excerpt", False, "env")
     app.add_css_file("book.css")
     app.connect("config-inited", configure)
+    app.connect("builder-inited", encrypt_kernels)
     app.connect("doctree-read", fold_solutions)
+    app.connect("html-page-context", offer_notebook, priority=100)
     app.connect("missing-reference", unlink_absent)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

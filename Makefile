@@ -1,0 +1,58 @@
+# Needs only make and Python 3.11 to 3.13. Each target sets up the environment that it uses.
+
+PYTHON ?= python3
+VENV ?= .venv
+# "report" builds a book whose claims differ, under a banner that says so.
+CLAIMS ?= fail
+# How many chapters execute at a time.
+JOBS ?= 2
+# REPLICATIONS=20 runs the simulation at its published size; CHAPTERS="ranks priors" builds only those.
+
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+LAB_SETTINGS := $(VENV)/etc/jupyter/labconfig/default_setting_overrides.json
+BUILD = $(BIN)/rankbook build --claims $(CLAIMS) --jobs $(JOBS) \
+	$(if $(REPLICATIONS),--replications $(REPLICATIONS)) $(addprefix --chapter ,$(CHAPTERS))
+
+.PHONY: book test unit lint lab pdf pin clean
+
+book: $(READY)
+	$(BUILD)
+
+# The unit tests, a clean build, and a second run of every cell against the build's outputs.
+test: unit book
+	RANKBOOK_STUDY_CACHE="$(CURDIR)/_build/studies" RANKBOOK_REPLICATIONS=$(REPLICATIONS) \
+		$(BIN)/pytest -q -n $(JOBS) --dist loadfile --nbval --nbval-current-env \
+		_build/jupyter_execute/chapters
+
+unit: $(READY)
+	$(BIN)/pytest -q -n $(JOBS) --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lab: $(READY)
+	$(BIN)/jupytext-config --settings-file $(LAB_SETTINGS) set-default-viewer markdown
+	$(BIN)/jupyter-lab chapters
+
+pdf: $(READY)
+	$(BUILD) --pdf --out _build/pdf
+
+# Needs uv. Its lock file names the index that was used, so it is not kept.
+pin:
+	uv export --quiet --format requirements.txt --all-extras --no-hashes --no-header \
+		--no-annotate --no-emit-project --output-file requirements.txt
+	rm uv.lock
+
+clean:
+	rm -rf _build
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed: make PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@

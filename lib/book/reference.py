@@ -1,0 +1,65 @@
+"""Sphinx: the Reference, generated from the code so that nothing public can be left out.
+
+The directive writes reStructuredText, so a chapter calls it inside an `eval-rst` block.
+"""
+
+import inspect
+from collections.abc import Iterator
+from importlib import import_module
+from types import ModuleType
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+
+def public_objects(module: ModuleType) -> dict[str, object]:
+    """The functions and classes that a module exports, or else those that it defines."""
+    names = getattr(module, "__all__", None) or [
+        name
+        for name, value in vars(module).items()
+        if getattr(value, "__module__", None) == module.__name__ and not name.startswith("_")
+    ]
+    found = {name: getattr(module, name) for name in sorted(names, key=str.lower)}
+    return {name: value for name, value in found.items() if callable(value)}
+
+
+def result_types(module: ModuleType) -> list[type]:
+    """The classes of `lib` that a module's public functions return, but that it does not export."""
+    public = public_objects(module).values()
+    returned = [getattr(value, "__annotations__", {}).get("return") for value in public]
+    ours = {r for r in returned if inspect.isclass(r) and r.__module__.startswith("lib.")}
+    return sorted((cls for cls in ours if cls not in public), key=lambda cls: cls.__name__)
+
+
+def _entry(path: str, value: object) -> str:
+    if not inspect.isclass(value):
+        return f".. autofunction:: {path}\n"
+    inherited = "tuple, BaseException"
+    return f".. autoclass:: {path}\n   :members:\n   :inherited-members: {inherited}\n"
+
+
+class PublicNames(SphinxDirective):
+    """Document one module's `functions`, its `classes`, or the `results` that it returns."""
+
+    required_arguments = 2
+
+    def run(self) -> list[nodes.Node]:
+        return self.parse_text_to_nodes("\n".join(self._entries(*self.arguments)))
+
+    def _entries(self, path: str, kind: str) -> Iterator[str]:
+        owner, _, attribute = path.partition(".")
+        module = getattr(import_module(owner), attribute) if attribute else import_module(owner)
+        if kind == "results":
+            yield from (_entry(f"{c.__module__}.{c.__name__}", c) for c in result_types(module))
+            return
+        for name, value in public_objects(module).items():
+            if inspect.isclass(value) == (kind == "classes"):
+                yield _entry(
+                    f"{owner}::{attribute}.{name}" if attribute else f"{path}.{name}", value
+                )
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    app.add_directive("public-names", PublicNames)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
