@@ -1,0 +1,79 @@
+"""The real data sets that come with the library. `describe` gives their sources and licences."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import pandas as pd
+
+from lib.data.catalogue import LEAGUES, TESTS
+from lib.data.options import Options
+from lib.data.responses import Responses, from_table
+from lib.data.units import unit_means
+from lib.errors import InputError, check_option
+
+_SHIPPED = Path(__file__).parent / "shipped"
+
+
+def names() -> list[str]:
+    """The item-response data sets, for `load`."""
+    return list(TESTS)
+
+
+def league_names() -> list[str]:
+    """The league tables, for `league` and `observations`."""
+    return list(LEAGUES)
+
+
+def describe() -> pd.DataFrame:
+    """The title, scoring rule, source, citation and licence of every data set, by name.
+
+    >>> describe().loc["lsat6", "source"]
+    'R package psych, lsat6'
+    """
+    entries = {name: asdict(entry) for name, entry in (TESTS | LEAGUES).items()}
+    return pd.DataFrame.from_dict(entries, orient="index").rename_axis("name")
+
+
+def load(name: str, *, partial_credit: bool = False) -> Responses:
+    """One of the item-response data sets, without the persons who gave no answers.
+
+    With `partial_credit`, the Swedish mathematics tests keep their marks.
+
+    >>> load("verbal_aggression")
+    316 persons × 24 items, 0.0% missing
+    """
+    check_option("data set", name, TESTS)
+    table = pd.read_csv(_SHIPPED / f"{name}.csv.gz")
+    items = [column for column in table if column != "id" and not column.startswith("cov_")]
+    table = table.rename(columns=lambda column: column.removeprefix("cov_"))
+    responses = from_table(table, Options(), [], items)
+    notes = tuple(note for note in responses.notes if not note.startswith("Not an item"))
+    if name.startswith("swemath"):
+        return replace(responses if partial_credit else responses.dichotomised(), notes=notes)
+    if partial_credit and responses.max_scores.max() == 1:
+        raise InputError(f"{name!r} has no partial credit. Try 'swemath_1' or 'timss07_math'.")
+    return replace(responses, notes=notes, full_credit=True)
+
+
+def observations(name: str) -> pd.DataFrame:
+    """The rows behind a league table: the unit, the outcome, then any covariates.
+
+    >>> list(observations("london_schools"))
+    ['school', 'normexam', 'standLRT']
+    """
+    check_option("league table", name, LEAGUES)
+    return pd.read_csv(_SHIPPED / f"{name}.csv.gz", dtype={0: str})
+
+
+def league(name: str, *, adjusted: bool = False) -> pd.DataFrame:
+    """A league table as the columns id, estimate, se and n. See `unit_means` for the method.
+
+    With `adjusted`, the estimates are value added: they allow for the pupils' intake.
+
+    >>> league("london_schools", adjusted=True).shape
+    (65, 4)
+    """
+    rows = observations(name)
+    if adjusted and rows.shape[1] < 3:
+        raise InputError(f"{name!r} has no covariate to adjust for.")
+    return unit_means(rows.iloc[:, 0], rows.iloc[:, 1], rows.iloc[:, 2] if adjusted else None)

@@ -1,0 +1,219 @@
+"""From a table, wide or long, to one row for each person."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lib.arrays import BoolArray, IntArray
+from lib.data.cells import Column, distinct, text, texts, token
+from lib.data.options import Options, check_size, listing, one_column, refusal
+
+_WHO = "person|student|pupil|candidate|examinee|respondent|subject|participant|learner|user|case"
+ID_NAMES = (rf"(({_WHO}) ?)?(id|identifier)", rf"({_WHO})( ?(no|nr|number|code))?", r"[a-z]id|upn")
+_ITEM_NAMES = (r"(item|question)( ?(id|name))?",)
+_RESPONSE_NAMES = ("resp|response", "score|correct|answer|value")
+SUMMARY = re.compile(
+    r"((grand|class|item|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|sd|count)"
+    r"|(answer )?key|max(imum)?( (score|points|marks?))?|out of|(percent )?correct|facility"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One row for each person. `place(column, position)` names a cell as its file has it."""
+
+    frame: pd.DataFrame
+    ids: NDArray[np.object_] | None
+    place: Callable[[str, int], str]
+    items: list[str] | None = None
+
+
+def plain(name: str) -> str:
+    """A heading in lower case, with single spaces for its punctuation."""
+    return re.sub(r"[\W_]+", " ", name.casefold()).strip()
+
+
+def named(columns: Iterable[str], patterns: Iterable[str]) -> str | None:
+    """The first column whose heading fits the earliest pattern that any heading fits."""
+    headings = {name: plain(name) for name in columns}
+    found = (name for rule in patterns for name in headings if re.fullmatch(rule, headings[name]))
+    return next(found, None)
+
+
+def arrange(
+    table: pd.DataFrame, options: Options, notes: list[str], items: list[str] | None = None
+) -> Layout:
+    """Find the persons in `table`, whose index holds row numbers. Decisions go into `notes`.
+
+    `items` names the item columns where they are known, as they are in an array.
+    """
+    columns = list(table.columns)
+
+    def find(given: str | None, flag: str, patterns: Iterable[str]) -> str | None:
+        return named(columns, patterns) if given is None else one_column(given, columns, flag)
+
+    who = find(options.id, "--id", ID_NAMES)
+    item = find(options.item_column, "--item-column", _ITEM_NAMES)
+    response = find(options.response_column, "--response-column", _RESPONSE_NAMES)
+    table = _one_wave(table, options.wave, notes)
+    if item and response and who:
+        return _from_long(table, who, item, response, options.repeats, notes)
+    if (item and response) or options.item_column or options.response_column:
+        raise refusal(
+            "A table with one row for each answer needs three columns: name them with --id, "
+            f"--item-column and --response-column. The columns are {listing(columns, 12)}."
+        )
+    table = without_summaries(table, {who or columns[0], columns[0]}, notes)
+    who = who or (None if items else _unnamed_id(table))
+    if who is None:
+        return Layout(table, None, _by_row(table), items)
+    table, ids = identified(table, who, options.repeats, notes)
+    return Layout(table.drop(columns=who), ids, _by_row(table), items)
+
+
+def _by_row(table: pd.DataFrame) -> Callable[[str, int], str]:
+    rows = table.index
+    return lambda column, position: f'column "{column}", row {rows[position]}'
+
+
+def _one_wave(table: pd.DataFrame, wave: object, notes: list[str]) -> pd.DataFrame:
+    name = named(table.columns, ["wave"])
+    if name is None:
+        if wave is not None:
+            raise refusal('--wave needs a column named "wave", and there is none.')
+        return table
+    column = Column.of(table[name])
+    if wave is None and len(column.answers) <= 1:
+        return table
+    if token(wave) not in column.answers:
+        waves = sorted(column.answers)
+        raise refusal(
+            f'Column "{name}" holds the waves {listing(waves)}, and a ranking takes one of them. '
+            f"Choose it with --wave, such as --wave {waves[0] if waves else 1}."
+        )
+    chosen = column.codes == column.tokens.index(token(wave))
+    notes.append(f"Read wave {text(wave)}; set aside {(~chosen).sum():,} rows of other waves.")
+    return table[chosen]
+
+
+def without_summaries(table: pd.DataFrame, labels: set[str], notes: list[str]) -> pd.DataFrame:
+    """Set aside totals and keys above or below the data, and repeats of the header."""
+    aside = np.zeros(len(table), dtype=bool)
+    for name in sorted(labels):
+        cells = table[name]
+        if pd.api.types.is_numeric_dtype(cells):
+            continue
+        for end in (range(len(table)), range(len(table) - 1, -1, -1)):
+            for row in end:
+                label = text(cells.iloc[row])
+                # A bare "Max" is more likely a pupil than a row of maximum scores.
+                if not SUMMARY.fullmatch(plain(label)) or label.casefold() == "max":
+                    break
+                if not aside[row]:
+                    notes.append(f'Set aside row {table.index[row]}: "{label}" is a summary row.')
+                aside[row] = True
+    first, last = table.columns[0], table.columns[-1]
+    if not pd.api.types.is_numeric_dtype(table[first]):
+        header = ((table[first] == first) & (table[last] == last)).to_numpy(bool, na_value=False)
+        if header.any():
+            rows = listing(table.index[header], quote="")
+            notes.append(f"Set aside row {rows}: the header is repeated there.")
+        aside |= header
+    return table[~aside] if aside.any() else table
+
+
+def _unnamed_id(table: pd.DataFrame) -> str | None:
+    """The first column, if it has another value in every row and these are not answers."""
+    first = table.iloc[:, 0]
+    if not first.is_unique:
+        return None
+    words = [token(cell) for cell in first.tolist()]
+    if "" in words or (len(words) < 8 and all(len(word) == 1 for word in words)):
+        return None
+    return None if set(words) <= {"true", "false", "yes", "no"} else str(table.columns[0])
+
+
+def _require_labels(table: pd.DataFrame, name: str, blank: BoolArray) -> None:
+    if blank.any():
+        raise refusal(
+            f'Column "{name}" is blank in row {listing(table.index[blank], quote="")}. '
+            "Fill it in, delete the row, or name another column with --id."
+        )
+
+
+def identified(
+    table: pd.DataFrame, who: str, repeats: str | None, notes: list[str]
+) -> tuple[pd.DataFrame, NDArray[np.object_]]:
+    """The rows of `table`, one for each id in the column `who`, and those ids."""
+    ids = texts(table[who])
+    _require_labels(table, who, ids == "")
+    repeated = pd.Index(ids).duplicated(keep=repeats or "first")
+    if not repeated.any():
+        return table, ids
+    if repeats is None:
+        twice = ids[repeated][0]
+        rows = table.index[ids == twice]
+        raise refusal(
+            f'Column "{who}": the id "{twice}" is in rows {rows[0]} and {rows[1]}. Correct it, '
+            "name another column with --id, or keep one row with --repeats first or "
+            "--repeats last."
+        )
+    rows = listing(table.index[repeated], quote="")
+    notes.append(f"Set aside row {rows}: the id is repeated, and its {repeats} row is kept.")
+    return table[~repeated], ids[~repeated]
+
+
+def _labels(table: pd.DataFrame, name: str) -> tuple[IntArray, list[str]]:
+    codes, words = distinct(table[name])
+    if "" in words:
+        _require_labels(table, name, codes == words.index(""))
+    return codes, words
+
+
+def _from_long(
+    table: pd.DataFrame, who: str, item: str, response: str, repeats: str | None, notes: list[str]
+) -> Layout:
+    table = without_summaries(table, {who}, notes)
+    person, ids = _labels(table, who)
+    question, items = _labels(table, item)
+    check_size(len(ids), len(items))
+    answer, words = distinct(table[response], token)
+    rows = np.flatnonzero(np.array([word != "" for word in words], dtype=bool)[answer])
+    cell = person[rows] * len(items) + question[rows]
+    kept = ~pd.Index(cell).duplicated(keep=repeats or "first")
+    wide = np.full(len(ids) * len(items), -1, dtype=np.min_scalar_type(-len(words) - 1))
+    wide[cell[kept]] = answer[rows[kept]]
+    conflicts = np.flatnonzero(wide[cell] != answer[rows])
+    if len(conflicts) and repeats is None:
+        one, other = rows[np.argmax(cell == cell[conflicts[0]])], rows[conflicts[0]]
+        raise refusal(
+            f'Rows {table.index[one]} and {table.index[other]}: id "{ids[person[one]]}" has two '
+            f'different answers to item "{items[question[one]]}". Correct one, or choose with '
+            "--repeats first or --repeats last."
+        )
+    if not kept.all():
+        aside = listing(table.index[rows[~kept]], quote="")
+        notes.append(f"Set aside row {aside}: the person's answer to the item is repeated.")
+    by_item = wide.reshape(len(ids), len(items)).T
+    frame = {
+        name: pd.Categorical.from_codes(codes, pd.Index(words))
+        for name, codes in zip(items, by_item, strict=True)
+    }
+    first_row = np.unique(person, return_index=True)[1]
+    for name in table.columns.drop([who, item, response]):
+        codes = distinct(table[name])[0]
+        if name not in frame and (codes == codes[first_row][person]).all():
+            frame[name] = table[name].iloc[first_row].array
+        else:
+            notes.append(f'Set aside column "{name}": it describes answers, not persons.')
+
+    def place(column: str, position: int) -> str:
+        at = rows[kept][cell[kept] == position * len(items) + items.index(column)]
+        return f'column "{response}", row {table.index[at[0]]} (item "{column}")'
+
+    notes.append(f'Read one row for each answer, from "{who}", "{item}" and "{response}".')
+    return Layout(pd.DataFrame(frame), np.array(ids, dtype=object), place, items)

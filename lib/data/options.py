@@ -1,0 +1,117 @@
+"""What a user can say about a table of responses, and how a refusal names the way out."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from os import PathLike
+
+from lib.errors import InputError, check_option
+from lib.models.items import item_model
+
+Names = str | Sequence[str] | None
+
+MAX_PERSONS = 5_000_000
+MAX_COLUMNS = 10_000
+MAX_CELLS = 250_000_000
+MAX_SCORE = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `lib.read_responses`, which documents them."""
+
+    model: str | None = None
+    id: str | None = None
+    items: Names = None
+    missing: object = None
+    correct: object = None
+    key: Mapping[str, object] | str | PathLike[str] | None = None
+    max_score: int | None = None
+    blanks: str | None = None
+    reverse: Names = None
+    drop: Names = None
+    keep: Names = None
+    equivalent_groups: bool = False
+    repeats: str | None = None
+    item_column: str | None = None
+    response_column: str | None = None
+    wave: object = None
+
+    def __post_init__(self) -> None:
+        if self.model is not None:
+            item_model(self.model)
+        if self.blanks is not None:
+            check_option("blanks", self.blanks, ("missing", "wrong"))
+        if self.repeats is not None:
+            check_option("repeats", self.repeats, ("first", "last"))
+        if self.key is not None and self.correct is not None:
+            raise refusal("Pass --key or --correct, not both.")
+        if self.max_score is not None and not 1 <= self.max_score <= MAX_SCORE:
+            raise refusal(f"--max-score must lie between 1 and {MAX_SCORE}.")
+
+    @property
+    def binary(self) -> bool:
+        """Whether the model, if one was named, takes only right and wrong."""
+        return self.model is not None and not item_model(self.model).partial_credit
+
+
+def refusal(message: str) -> InputError:
+    """An `InputError` that names command-line flags, with a note of the keywords they mirror."""
+    error = InputError(message)
+    flags = dict.fromkeys(re.findall(r"(?<!\S)--([a-z][a-z-]+)", message))
+    if flags:
+        keywords = ", ".join(f"{flag.replace('-', '_')}=" for flag in flags)
+        error.add_note(
+            f"In Python, the reader (lib.read_responses, lib.read_league) has {keywords}"
+        )
+    return error
+
+
+def listing(names: Iterable[object], most: int = 6, quote: str = '"') -> str:
+    """Names for a message: the first few, and a count of the others.
+
+    >>> listing(["Q1", "Q2", "Q3"], most=2)
+    '"Q1", "Q2" and 1 more'
+    """
+    names = list(names)
+    shown = ", ".join(f"{quote}{str(name)[:60]}{quote}" for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def matching(patterns: Names, names: Sequence[str], flag: str) -> list[str]:
+    """The `names` that the patterns pick, in their own order. Every pattern must pick one.
+
+    >>> matching("q*, bonus", ["id", "bonus", "Q1", "Q2"], "--items")
+    ['bonus', 'Q1', 'Q2']
+    """
+    if patterns is None:
+        return []
+    known, chosen = set(names), set()
+    for entry in map(str, [patterns] if isinstance(patterns, str | int) else patterns):
+        for pattern in [entry] if entry in known else map(str.strip, entry.split(",")):
+            found = {pattern} & known or {
+                name for name in names if fnmatchcase(name.casefold(), pattern.casefold())
+            }
+            if not found:
+                raise refusal(f'{flag}: nothing matches "{pattern}" among {listing(names, 12)}.')
+            chosen |= found
+    return [name for name in names if name in chosen]
+
+
+def one_column(pattern: str, names: Sequence[str], flag: str) -> str:
+    """The single column that an option names."""
+    found = matching(pattern, names, flag)
+    if len(found) > 1:
+        raise refusal(f"{flag} takes one column, but matches {listing(found)}.")
+    return found[0]
+
+
+def check_size(rows: int, columns: int, most_rows: int = MAX_PERSONS) -> None:
+    """Refuse a table past the stated limits, before it is built."""
+    if rows > most_rows or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"The table has at least {rows:,} rows and {columns:,} columns. The limits are "
+            f"{most_rows:,} rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells: "
+            "split it, or fit a sample and score the others against that fit."
+        )

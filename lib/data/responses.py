@@ -1,0 +1,337 @@
+"""Scored responses, checked and ready to fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from lib.arrays import MISSING, BoolArray, FloatArray, IntArray, ScoreArray
+from lib.data import checks, forms
+from lib.data.cells import Column, carried, text
+from lib.data.columns import choose_items
+from lib.data.layout import ID_NAMES, Layout, arrange, named
+from lib.data.options import Options, check_size, listing, matching, refusal
+from lib.data.scoring import PARTIAL_CREDIT, Coding, apply_coding, infer_coding, reverse
+from lib.errors import InputError, check_option
+
+_STATUS = np.array(["ok", "few_answers", "no_answers"], dtype=object)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Responses:
+    """Item scores with their persons, and a record of how they were read.
+
+    `scores` has one row for each person, in input order, and a column for each of `items`, the
+    items that can be calibrated; -1 marks no answer. `ids` are text: row numbers from 1 unless
+    `has_ids`. `extras` holds the input's other columns. `notes` says what was set aside, and why.
+
+    >>> import lib
+    >>> responses = lib.read_responses([[1, 0, 1], [0, None, 1], [1, 1, 1]])
+    >>> responses
+    3 persons × 2 items, 16.7% missing
+    - Left out of the calibration, because everyone who answered has the same score: "item3".
+    >>> responses.raw_score
+    array([1, 0, 2])
+    """
+
+    scores: ScoreArray
+    items: tuple[str, ...]
+    max_scores: IntArray
+    ids: NDArray[Any]
+    has_ids: bool
+    extras: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    coding: Coding = field(default_factory=Coding)
+    blanks: str | None = None  # what the user said that a blank means, if anything
+    filled: BoolArray | None = None  # the blanks that were scored as wrong
+    left_out: dict[str, ScoreArray] = field(default_factory=dict)  # items with no variation
+    full_credit: bool = False  # whether a right-or-wrong model may take full credit for right
+
+    @classmethod
+    def unchecked(cls, scores: ArrayLike, max_scores: ArrayLike | None = None) -> "Responses":
+        """Wrap simulated scores, with -1 for no answer, as they are: every item is kept."""
+        matrix = np.ascontiguousarray(scores, dtype=np.int8)
+        persons, items = matrix.shape
+        tops = np.maximum(1, matrix.max(axis=0)) if max_scores is None else max_scores
+        return cls(
+            matrix,
+            _item_names(items),
+            np.asarray(tops, dtype=np.int64),
+            row_numbers(persons),
+            False,
+            pd.DataFrame(index=pd.RangeIndex(persons)),
+        )
+
+    @property
+    def n_persons(self) -> int:
+        """The number of rows, with or without answers."""
+        return self.scores.shape[0]
+
+    @property
+    def n_items(self) -> int:
+        """The number of items in the calibration."""
+        return self.scores.shape[1]
+
+    @cached_property
+    def n_answered(self) -> IntArray:
+        """The number of items on which each person has a score."""
+        return np.count_nonzero(self.scores != MISSING, axis=1)
+
+    @cached_property
+    def raw_score(self) -> IntArray:
+        """The sum of each person's scores."""
+        return self.scores.sum(axis=1, dtype=np.int64) + self.n_items - self.n_answered
+
+    @property
+    def missing_share(self) -> float:
+        """The share of cells with no score."""
+        return float(1 - self.n_answered.sum() / self.scores.size)
+
+    @cached_property
+    def status(self) -> NDArray[np.object_]:
+        """For each person "ok", "few_answers" (under half of a common form) or "no_answers"."""
+        few = forms.few_answers(self._as_given())
+        return _STATUS[np.where(self.n_answered == 0, 2, few)]
+
+    @cached_property
+    def item_rest(self) -> FloatArray:
+        """Each item's correlation with the rest of the test."""
+        return checks.item_rest(self.scores)[0]
+
+    @property
+    def item_flags(self) -> list[str]:
+        """For each item "reversed", "weak", both or ""."""
+        marks = zip(self.items, self.item_rest < checks.WEAK, strict=True)
+        return [
+            ", ".join(["reversed"] * (item in self.coding.reversed) + ["weak"] * bool(weak))
+            for item, weak in marks
+        ]
+
+    def _as_given(self) -> ScoreArray:
+        if self.filled is None:
+            return self.scores
+        return np.where(self.filled, np.int8(MISSING), self.scores)
+
+    def with_blanks(self, blanks: str) -> "Responses":
+        """The same answers, with the blanks on each person's own form "missing" or "wrong"."""
+        check_option("blanks", blanks, ("missing", "wrong"))
+        scores, filled = self._as_given(), None
+        if blanks == "wrong":
+            filled = forms.omissions(scores)
+            scores = np.where(filled, np.int8(0), scores)
+        return replace(self, scores=scores, blanks=blanks, filled=filled)
+
+    def take(self, rows: IntArray | BoolArray) -> "Responses":
+        """Some of the persons, on all the items."""
+        return replace(
+            self,
+            scores=self.scores[rows],
+            ids=self.ids[rows],
+            extras=self.extras.iloc[rows].reset_index(drop=True),
+            filled=None if self.filled is None else self.filled[rows],
+            left_out={item: scores[rows] for item, scores in self.left_out.items()},
+        )
+
+    def sample(self, n: int, seed: int = 1) -> "Responses":
+        """`n` persons drawn without replacement, in input order; all, if there are no more."""
+        if n < 2:
+            raise InputError(f"A sample needs at least two persons, not {n}.")
+        if n >= self.n_persons:
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(self.n_persons, n, False)))
+
+    def dichotomised(self) -> "Responses":
+        """The same answers scored 1 for an item's full credit and 0 for anything less."""
+        full = (self.scores == self.max_scores).astype(np.int8)
+        return replace(
+            self,
+            scores=np.where(self.scores == MISSING, self.scores, full),
+            max_scores=np.ones_like(self.max_scores),
+            notes=(*self.notes, "Items with partial credit score 1 for full credit only."),
+        )
+
+    def __len__(self) -> int:
+        return self.n_persons
+
+    def __repr__(self) -> str:
+        size = f"{self.n_persons:,} persons × {self.n_items:,} items"
+        return "\n- ".join([f"{size}, {self.missing_share:.1%} missing", *self.notes])
+
+
+def row_numbers(persons: int) -> NDArray[np.str_]:
+    """The ids of persons who came without any."""
+    return np.arange(1, persons + 1).astype(f"U{len(str(persons))}")
+
+
+def _item_names(items: int) -> tuple[str, ...]:
+    return tuple(f"item{at + 1}" for at in range(items))
+
+
+def as_responses(data: object, model: str | None = None) -> Responses:
+    """Check a `Responses`, a DataFrame or a 2-D array of item scores for use under `model`."""
+    options = Options(model=model)
+    if not isinstance(data, Responses):
+        table, items = as_table(data)
+        return from_table(table, options, [], items)
+    _check_enough(int((data.n_answered > 0).sum()), data.items, data.notes)
+    if options.binary and data.max_scores.max() > 1:
+        if data.full_credit:
+            return data.dichotomised()
+        graded = listing(np.array(data.items)[data.max_scores > 1])
+        raise InputError(
+            f"Item {graded} has scores above 1, and the {model} model takes only 0 and 1."
+            + PARTIAL_CREDIT.replace("--model pcm", 'model="pcm" or model="gpcm"')
+        )
+    return data
+
+
+def as_table(data: object, names: Sequence[str] = ()) -> tuple[pd.DataFrame, list[str] | None]:
+    """Data in memory as a table indexed by row number, and its items if it has no headings.
+
+    The columns of an array take the `names`, if there are as many. An int8 array is read as
+    `Responses.scores` is written, with -1 for no answer.
+    """
+    if isinstance(data, str | PathLike):
+        raise InputError(f"{str(data)!r} is a name, not data: use lib.read_responses(path) first.")
+    if isinstance(data, pd.DataFrame) and not isinstance(data.columns, pd.RangeIndex):
+        table, items = data.set_axis([text(name) for name in data.columns], axis=1), None
+        if not table.columns.is_unique:
+            twice = listing(table.columns[table.columns.duplicated()])
+            raise InputError(f"More than one column is headed {twice}: rename or remove one.")
+    else:
+        table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(_matrix(data), copy=False)
+        items = list(names if len(names) == table.shape[1] else _item_names(table.shape[1]))
+        table = table.set_axis(items, axis=1)
+    check_size(0, table.shape[1])
+    index = table.index
+    if index.name is not None or not pd.api.types.is_integer_dtype(index):
+        label = text(index.name) or "id"
+        if label not in table and index.nlevels == 1 and named(table.columns, ID_NAMES) is None:
+            table = pd.concat([index.to_frame(name="id"), table], axis=1)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1)), items
+
+
+def _matrix(data: object) -> NDArray[Any]:
+    advice = "Responses need one row for each person and one column for each item"
+    if np.ma.isMaskedArray(data):
+        data = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
+    try:
+        matrix = np.asarray(data)
+    except ValueError as error:
+        raise InputError(f"{advice}, but the rows differ in length.") from error
+    if matrix.ndim != 2:
+        raise InputError(f"{advice}, not a {type(data).__name__} of shape {matrix.shape}.")
+    check_size(*matrix.shape)
+    if matrix.dtype == np.int8 and matrix.size and matrix.min() == MISSING:
+        return np.where(matrix == MISSING, np.float32(np.nan), matrix)
+    return matrix
+
+
+def _check_enough(persons: int, items: Sequence[str], notes: Sequence[str]) -> None:
+    if persons < 2:
+        raise InputError(f"Ranking needs at least two persons with answers; found {persons}.")
+    if len(items) < 2:
+        raise refusal(
+            f"Ranking needs at least two items on which scores differ; found {len(items)}. "
+            + " ".join([*notes, "Add items, or name their columns with --items."])
+        )
+
+
+def labelled(layout: Layout, items: Sequence[str], scores: ScoreArray) -> Responses:
+    """`scores` with the ids of `layout`, and its columns other than `items` carried along."""
+    taken = set(items)
+    extras = {name: carried(layout.frame[name]) for name in layout.frame if name not in taken}
+    responses = Responses.unchecked(scores)
+    return replace(
+        responses,
+        items=tuple(items),
+        ids=responses.ids if layout.ids is None else layout.ids,
+        has_ids=layout.ids is not None,
+        extras=pd.DataFrame(extras, index=responses.extras.index),
+    )
+
+
+def from_table(
+    table: pd.DataFrame, options: Options, notes: list[str], items: list[str] | None = None
+) -> Responses:
+    """Find the persons and items in `table`, score the answers and run every check."""
+    if len(table) < 2 or table.shape[1] < 2:
+        _check_enough(len(table), list(table.columns), notes)
+    layout = arrange(table, options, notes, items)
+    check_size(*layout.frame.shape)
+    coding = Coding.stated(options)
+    columns = {name: Column.of(layout.frame[name], coding.missing) for name in layout.frame}
+    items = choose_items(columns, layout.items, coding.key, options, notes)
+    _check_enough(len(layout.frame), items, notes)
+    columns = {item: columns[item] for item in items}
+    coding = infer_coding(columns, coding, options, layout.place, notes)
+    scores = apply_coding(columns, coding, layout.place, {})
+    if turned := matching(options.reverse, items, "--reverse"):
+        tops = dict(zip(items, np.maximum(1, scores.max(axis=0)).tolist(), strict=True))
+        # Ratings share one scale, even where nobody chose an item's top category.
+        shared = max(tops.values()) if coding.lowest else 0
+        coding = replace(coding, reversed={item: max(shared, tops[item]) for item in turned})
+        reverse(scores, items, coding.reversed)
+        notes.append(f"Reversed on request: {listing(turned, len(turned))}.")
+    responses = scored_blanks(labelled(layout, items, scores), options.blanks, notes)
+    responses = _calibrated(responses, notes)
+    _check_enough(int((responses.n_answered > 0).sum()), responses.items, notes)
+    checks.check_links(responses.scores, responses.items, options.equivalent_groups, notes)
+    kept = matching(options.keep, items, "--keep")
+    checks.check_directions(responses.scores, responses.items, kept)
+    if kept:
+        notes.append(f"Kept on request, whichever way it runs: {listing(kept, len(kept))}.")
+    return replace(responses, coding=coding, notes=(*notes, *person_notes(responses)))
+
+
+def scored_blanks(responses: Responses, blanks: str | None, notes: list[str]) -> Responses:
+    """`responses` with its blanks taken as the user said, if the user said."""
+    if blanks is None:
+        return responses
+    responses = responses.with_blanks(blanks)
+    if responses.filled is not None:
+        notes.append(
+            f"Scored {responses.filled.sum():,} blanks as wrong. An absent person, and an item "
+            "outside a person's booklet, stay missing."
+        )
+    return responses
+
+
+def _calibrated(responses: Responses, notes: list[str]) -> Responses:
+    """Without the items on which scores do not differ."""
+    scores, items = responses.scores, np.array(responses.items, dtype=object)
+    highest = scores.max(axis=0)
+    varies = scores.view(np.uint8).min(axis=0) < highest  # as unsigned, MISSING is the largest
+    if varies.all():
+        return responses
+    for reason, which in (
+        ("nobody answered it", highest == MISSING),
+        ("everyone who answered has the same score", ~varies & (highest != MISSING)),
+    ):
+        if which.any():
+            names = listing(items[which], len(items))
+            notes.append(f"Left out of the calibration, because {reason}: {names}.")
+    return replace(
+        responses,
+        scores=np.ascontiguousarray(scores[:, varies]),
+        items=tuple(items[varies]),
+        max_scores=responses.max_scores[varies],
+        filled=None if responses.filled is None else responses.filled[:, varies],
+        left_out=dict(zip(items[~varies], scores.T[~varies], strict=True)),
+    )
+
+
+def person_notes(responses: Responses) -> list[str]:
+    """A sentence on those with no answers, and one on those with few."""
+    sentences = {
+        "no_answers": "No answers, so neither scored nor ranked",
+        "few_answers": "Answered under half of the form, so the meaning of a blank matters",
+    }
+    found = {status: responses.ids[responses.status == status] for status in sentences}
+    who = "id" if responses.has_ids else "person"
+    return [f"{sentences[s]}: {who} {listing(ids)}." for s, ids in found.items() if len(ids)]
