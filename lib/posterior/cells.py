@@ -1,0 +1,73 @@
+"""Distribution functions and quantiles of masses given on a grid.
+
+A mass is the density at a node times the cell's width. A total of masses is very accurate, but a
+partial sum is a midpoint rule cut short, wrong by a multiple of the squared spacing. The
+Euler-Maclaurin terms below remove that error and the next.
+"""
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.ndimage import correlate1d
+from scipy.special import ndtri
+
+from lib.arrays import FloatArray
+from lib.posterior.waist import Grid
+
+# What to add to the sum of masses up to and including cell j, as weights on cells j-2 to j+2.
+_TO_UPPER_EDGE = np.array([0, 0, -1, 1, 0]) / 24 - np.array([0, -1, 3, -3, 1]) * 17 / 5760
+_TO_NODE = np.array([0, 1, -12, -1, 0]) / 24 + np.array([-1, 2, 0, -2, 1]) * 11 / 1440
+_TAIL = 1e-12
+
+
+def cdf_at_nodes(mass: FloatArray) -> FloatArray:
+    """The mass below each node: that of earlier cells, half its own, and a correction.
+
+    The correction is antisymmetric, so Pr(A < B) + Pr(B < A) is exactly one.
+    """
+    return mass.cumsum(axis=-1) + correlate1d(mass, _TO_NODE, mode="constant")
+
+
+def cdf_at_edges(mass: FloatArray) -> FloatArray:
+    """The distribution function at every edge, rising from exactly 0 to exactly 1."""
+    cdf = np.zeros((*mass.shape[:-1], mass.shape[-1] + 1))
+    correlate1d(mass, _TO_UPPER_EDGE, mode="constant", output=cdf[..., 1:])
+    cdf[..., 1:] += mass.cumsum(axis=-1)
+    cdf[..., -1] = 1
+    return np.maximum.accumulate(np.minimum(cdf, 1, out=cdf), axis=-1, out=cdf)
+
+
+def probit(probability: FloatArray) -> FloatArray:
+    """Φ⁻¹, kept finite. Distribution functions are nearly straight lines on this scale."""
+    return ndtri(np.clip(probability, _TAIL, 1 - _TAIL))
+
+
+def quantiles(grid: Grid, mass: FloatArray, levels: FloatArray) -> FloatArray:
+    """Invert the distribution function of one set of masses."""
+    heights = probit(cdf_at_edges(mass))
+    rises = np.diff(heights) > 0
+    knots = np.append(False, rises)
+    knots[rises.argmax()] = True
+    return PchipInterpolator(heights[knots], grid.edges[knots])(probit(levels))
+
+
+def weights_below(grid: Grid, cuts: FloatArray) -> FloatArray:
+    """Quadrature weights (cut, cell) that turn masses into the integral up to each cut.
+
+    They interpolate the distribution function through the six nearest edges.
+    """
+    cells = len(grid.nodes)
+    points = np.insert(grid.edges, np.arange(1, cells + 1), grid.nodes)
+    place = PchipInterpolator(points, np.arange(2 * cells + 1) / 2)(
+        np.clip(cuts, points[0], points[-1])
+    )
+    near = np.floor(place)[:, None] + np.arange(-2, 4)
+    others = ~np.eye(6, dtype=bool)
+    gaps = np.where(others, np.subtract.outer(np.arange(6), np.arange(6)), 1)
+    lagrange = np.where(others, (place[:, None] - near)[:, None, :] / gaps, 1).prod(axis=2)
+    # The weight of a cell in the sum up to an edge, by how far above that edge the cell lies.
+    profile = np.concatenate([[1], _TO_UPPER_EDGE + [1, 1, 1, 0, 0], [0]])
+    above = np.clip(np.arange(cells) - near[:, :, None].astype(np.int64) + 4, 0, 6)
+    weights = np.einsum("ce,cej->cj", lagrange, profile[above])
+    weights[cuts <= points[0]] = 0
+    weights[cuts >= points[-1]] = 1
+    return weights

@@ -1,0 +1,191 @@
+"""Kernels for the distribution of a rank, given one draw.
+
+A person at x has rank 1 + S, where S counts the others below x: a sum of independent
+Bernoulli(F_q(x)). So Pr(R ≤ k) = ∫ Pr(S ≤ k − 1) dF. With many persons the integrand falls from
+one to zero within a fraction of a cell, so `add_rank_cdf` walks up the scale in steps over which
+the mean of S moves by at most one SD. At each step the count of everybody below x is worked out
+once, and each row's own share is taken back out of it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lib.arrays import FloatArray, IntArray
+from lib.jit import kernel
+
+# Below this variance a count is far from normal, and one person's part in it matters.
+_LUMPY = 4.0
+
+
+class Step(NamedTuple):
+    """One stretch of the scale, with an entry for each basis row."""
+
+    counts: FloatArray  # persons that the row stands for
+    cdf: FloatArray  # F in the middle of the stretch
+    own: FloatArray  # the same, or zero where the person ranked is not among those counted
+    mass: FloatArray  # the rise of F over the stretch
+
+
+@kernel
+def shifted_binomial_cdf(count: float, mean: float, variance: float, lean: float) -> float:
+    """Pr(S ≤ count), for the shifted binomial with the first three cumulants of S.
+
+    `lean` is ΣF²(1 − F). The result is exact for a single tie class, and in the Poisson limits
+    at both ends of the scale, where a normal approximation is not.
+    """
+    if variance < 1e-7:
+        return 1.0 if count > mean - 0.5 else 0.0
+    p = min(max(lean / variance, 1e-7), 1 - 1e-7)
+    a = count + 1 - mean + variance / (1 - p)
+    b = mean - count + variance / p
+    if a <= 0 or b <= 0:
+        return 0.0 if a <= 0 else 1.0
+    if variance >= _LUMPY:  # The Camp-Paulson approximation to 1 − I_p(a, b).
+        root = (a * (1 - p) / (b * p)) ** (1 / 3)
+        z = ((9 - 1 / a) * root - (9 - 1 / b)) / (3 * math.sqrt(root**2 / a + 1 / b))
+        return 0.5 * math.erfc(-z / math.sqrt(2))
+    mirrored = p > 0.5
+    if mirrored:
+        a, b, p = b, a, 1 - p
+    log_beta = math.lgamma(a + 1) + math.lgamma(b) - math.lgamma(a + b)
+    term = math.exp(a * math.log(p) + b * math.log1p(-p) - log_beta)
+    total, n = term, 0.0
+    while term > 1e-9 * total:  # The hypergeometric series for I_p(a, b).
+        term *= (a + b + n) * p / (a + 1 + n)
+        total += term
+        n += 1
+    return total if mirrored else 1 - total
+
+
+@kernel
+def _cumulants(counts: FloatArray, cdf: FloatArray) -> tuple[float, float, float]:
+    mean = variance = lean = 0.0
+    for r in range(len(cdf)):
+        part = counts[r] * cdf[r]
+        mean += part
+        variance += part * (1 - cdf[r])
+        lean += part * (1 - cdf[r]) * cdf[r]
+    return mean, max(variance, 0.0), lean
+
+
+@kernel
+def _add_approximate(
+    step: Step, cumulants: tuple[float, float, float], count: float, out: FloatArray
+) -> None:
+    mean, variance, lean = cumulants
+    # Taking out one Bernoulli(F) changes the answer smoothly in F: fit a parabola to three cases.
+    none = shifted_binomial_cdf(count, mean, variance, lean)
+    slope = shifted_binomial_cdf(count, mean - 1, variance, lean) - none
+    bend = 0.0
+    if variance > _LUMPY + 0.25:
+        half = shifted_binomial_cdf(count, mean - 0.5, variance - 0.25, lean - 0.125)
+        bend = 4 * (half - none - slope / 2)
+    own, mass = step.own, step.mass
+    for r in range(len(out)):
+        out[r] += mass[r] * (none + own[r] * (slope + (1 - own[r]) * bend))
+    if variance <= _LUMPY + 0.25:
+        for r in range(len(out)):
+            part = own[r] * (1 - own[r])
+            if part > 0.01 and mass[r] > 1e-7:
+                rest = (mean - own[r], variance - part, lean - part * own[r])
+                direct = shifted_binomial_cdf(count, rest[0], rest[1], rest[2])
+                out[r] += mass[r] * (direct - none - own[r] * slope)
+
+
+@kernel
+def _add_exact(
+    step: Step, low: int, high: int, ranks: IntArray, out: FloatArray, scratch: FloatArray
+) -> None:
+    """The Poisson-binomial, where the count of everybody lies between `low` and `high`."""
+    everybody, others = scratch[0], scratch[1]
+    for s in range(high + 1):
+        everybody[s] = 1.0
+    for r in range(len(step.cdf)):
+        f = step.cdf[r]
+        for _ in range(int(step.counts[r] + 0.5) if f > 1e-12 else 0):
+            previous = 0.0
+            for s in range(high + 1):
+                previous, everybody[s] = everybody[s], (1 - f) * everybody[s] + f * previous
+    for r in range(len(step.cdf)):
+        f = step.own[r]
+        if step.mass[r] < 1e-10:
+            continue
+        # Undo one step of the recursion, in whichever direction damps rounding errors.
+        if f <= 0.5:
+            value, scale = 0.0, 1 / (1 - f)
+            for s in range(low, high + 1):
+                value = others[s] = (everybody[s] - f * value) * scale
+        else:
+            value, scale = 1.0, 1 / f
+            for s in range(high, low - 1, -1):
+                others[s] = value
+                value = (everybody[s] - (1 - f) * value) * scale
+        for j in range(len(ranks)):
+            out[j, r] += step.mass[r] * others[ranks[j] - 1]
+
+
+@kernel
+def _advance(
+    cdf: FloatArray, cell: int, s: float, member: float, reached: FloatArray, step: Step
+) -> None:
+    """Move `reached` to the share s of a cell, on the cubic through the four nearest edges."""
+    before, after = cdf[max(cell - 1, 0)], cdf[min(cell + 2, len(cdf) - 1)]
+    left, right = cdf[cell], cdf[cell + 1]
+    w0, w1 = -s * (s - 1) * (s - 2) / 6, (s + 1) * (s - 1) * (s - 2) / 2
+    w2, w3 = -(s + 1) * s * (s - 2) / 2, (s + 1) * s * (s - 1) / 6
+    middle, own, mass = step.cdf, step.own, step.mass
+    for r in range(len(reached)):
+        cubic = w0 * before[r] + w1 * left[r] + w2 * right[r] + w3 * after[r]
+        mass[r] = max(min(cubic, right[r]) - reached[r], 0.0)
+    for r in range(len(reached)):
+        middle[r] = reached[r] + mass[r] / 2
+        reached[r] += mass[r]
+    for r in range(len(reached)):
+        own[r] = member * middle[r]
+
+
+@kernel
+def add_rank_cdf(
+    cdf: FloatArray,
+    step: Step,
+    member: float,
+    exact: bool,
+    ranks: IntArray,
+    out: FloatArray,
+    scratch: FloatArray,
+) -> None:
+    """Integrate one draw's CDFs (edge, row) against Pr(S ≤ k − 1), for rising `ranks` k.
+
+    The answer (rank, row) is `out[0]` plus the running sum of `out[1]`, which has the mass of
+    each step at the first rank that is certain to be high enough. Both start at zero, and have
+    one spare rank at the end. `member` is 1 if the rows are among those counted, and otherwise 0.
+    """
+    reached, first, last = out[0, -1], 0, 0
+    mean_left, variance_left, _ = _cumulants(step.counts, cdf[0])
+    for cell in range(len(cdf) - 1):
+        mean_right, variance_right, _ = _cumulants(step.counts, cdf[cell + 1])
+        moved, sd = mean_right - mean_left, math.sqrt((variance_left + variance_right) / 2 + 0.25)
+        mean_left, variance_left = mean_right, variance_right
+        pieces = max(int(moved / sd) + 1, 2 if moved > 1e-3 else 1)
+        for piece in range(pieces):
+            _advance(cdf, cell, (piece + 1) / pieces, member, reached, step)
+            cumulants = _cumulants(step.counts, step.cdf)
+            mean, variance, _ = cumulants
+            reach = 1.5 + 4.5 * math.sqrt(variance) + 2 * min(variance, 1.0) ** 0.25
+            while first < len(ranks) and ranks[first] < mean - reach:
+                first += 1
+            last = first
+            while last < len(ranks) and ranks[last] <= mean + reach:
+                last += 1
+            certain = out[1, last]
+            for r in range(len(certain)):
+                certain[r] += step.mass[r]
+            if not exact:
+                for j in range(first, last):
+                    _add_approximate(step, cumulants, ranks[j] - 1.0, out[0, j])
+            elif last > first:
+                low = max(min(int(mean - reach) - 2, ranks[first] - 1), 0)
+                high = int(mean + reach) + 1
+                _add_exact(step, low, high, ranks[first:last], out[0, first:last], scratch)

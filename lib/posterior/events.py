@@ -1,0 +1,64 @@
+"""Posterior probabilities of the events that decisions turn on."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lib.arrays import FloatArray, IntArray
+from lib.posterior.blocks import Average, affordable, average, every_draw, group_mass, one_draw
+from lib.posterior.cells import cdf_at_nodes, weights_below
+from lib.posterior.waist import Block, Posteriors
+
+_MOST_DRAWS = 2000
+_MOST_DRAWS_FOR_PAIRS = 384
+
+
+def _partial_moment(posteriors: Posteriors, cut: ArrayLike, power: int, above: bool) -> Average:
+    """E[|θ − cut|^power] over one side of the cut, which may differ from draw to draw."""
+    grid = posteriors.grid
+    cuts = np.broadcast_to(np.asarray(cut, dtype=float), every_draw(posteriors).shape)
+    draws = affordable(posteriors, _MOST_DRAWS, effort=5)
+    distinct, places = np.unique(cuts[draws], return_inverse=True)
+    weights = weights_below(grid, distinct)
+    distance = distinct[:, None] - grid.nodes
+    weights = (1 - weights) * (-distance) ** power if above else weights * distance**power
+
+    def integrate(block: Block, numbers: IntArray) -> FloatArray:
+        chosen = weights[places[np.searchsorted(draws, numbers)]]
+        return np.einsum("drj,dj->dr", block.mass, chosen)[..., None]
+
+    return average(posteriors, draws, integrate).map(lambda x: np.maximum(x[..., 0], 0))
+
+
+def probability_below(posteriors: Posteriors, cut: ArrayLike) -> Average:
+    """Pr(θ < cut) for each class. `cut` is one number, or one for each draw.
+
+    >>> from lib.posterior.normals import NormalPosteriors
+    >>> probability_below(NormalPosteriors([0.0, 1.0], [1.0, 1.0]), 0.0).mean.round(4)
+    array([0.5   , 0.1587])
+    """
+    return _partial_moment(posteriors, cut, 0, above=False).map(lambda x: np.minimum(x, 1))
+
+
+def expected_shortfall(posteriors: Posteriors, cut: ArrayLike, above: bool = False) -> Average:
+    """E(cut − θ)₊ for each class, or E(θ − cut)₊ if `above`."""
+    return _partial_moment(posteriors, cut, 1, above)
+
+
+def exceedance(posteriors: Posteriors, groups: IntArray) -> FloatArray:
+    """Pr(θ_a > θ_b) for random members a and b of each pair of groups, as (group, group).
+
+    `groups` labels each class 0, 1, ..., or -1 to leave it out.
+
+    >>> from lib.posterior.normals import NormalPosteriors
+    >>> exceedance(NormalPosteriors([0.0, 1.0], [0.5, 0.5]), np.arange(2)).round(3)
+    array([[0.5  , 0.159],
+           [0.841, 0.5  ]])
+    """
+    count = groups.max() + 1
+    draws = affordable(posteriors, _MOST_DRAWS_FOR_PAIRS, effort=min(5, 300 / count))
+    total = np.zeros((count, count))
+    for block in posteriors.blocks(draws):
+        for d in range(len(block.mass)):
+            mass = group_mass(one_draw(block, d), posteriors.sizes, groups)[0]
+            total += mass @ cdf_at_nodes(mass).T
+    return np.clip(total / len(draws), 0, 1)

@@ -1,0 +1,223 @@
+"""A fit to item responses."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lib.arrays import MISSING, BoolArray, FloatArray, IntArray
+from lib.data.matching import as_new_responses
+from lib.data.responses import Responses
+from lib.errors import InputError
+from lib.models.items import ItemModel, Items
+from lib.models.priors import Prior
+from lib.models.reliability import w_bar
+from lib.posterior import population, table
+from lib.posterior.base import BaseFit, Reliability, Settings
+from lib.posterior.item_fit import item_fit
+from lib.posterior.item_posteriors import ItemPosteriors
+from lib.posterior.moments import Averages, averages
+from lib.posterior.ranks import rank_moments
+from lib.sampler.draws import Draws
+
+__all__ = ["Fit", "Settings"]
+
+_SCALES = {
+    "reporting": "logits; 0 is the mean item difficulty, not the mean person",
+    "standard": "the population has mean 0 and SD 1",
+}
+# An extreme score is set by the prior if its posterior SD is this many times the typical one.
+_PRIOR_DRIVEN = 3.0
+
+
+def statuses(responses: Responses) -> NDArray[np.object_]:
+    """The statuses of `responses`, with "extreme_score" for otherwise sound zeros and maxima."""
+    status = responses.status.copy()
+    extreme = np.flatnonzero(_extreme(responses))
+    status[extreme[status[extreme] == "ok"]] = "extreme_score"
+    return status
+
+
+def _extreme(responses: Responses) -> BoolArray:
+    scores, tops = responses.scores, responses.max_scores.astype(np.int8)
+    perfect = ((scores == tops) | (scores == MISSING)).all(axis=1)
+    return (perfect | (responses.raw_score == 0)) & (responses.n_answered > 0)
+
+
+def _counts(responses: Responses) -> dict[str, Any]:
+    return {"n_answered": responses.n_answered, "raw_score": responses.raw_score}
+
+
+class Fit(BaseFit):
+    """The posterior of an item-response model, as `lib.fit` returns it.
+
+    >>> import lib
+    >>> fit = lib.fit(lib.datasets.load("verbal_aggression"))
+    >>> fit.converged, round(fit.reliability.empirical, 1)
+    (True, 0.9)
+    """
+
+    def __init__(
+        self,
+        responses: Responses,
+        model: ItemModel,
+        prior: str | Prior,
+        draws: Draws,
+        settings: Settings,
+    ) -> None:
+        self.responses, self.model, self.prior, self.settings = responses, model, prior, settings
+        self.draws = population.standardised(draws) if settings.scale == "standard" else draws
+        self.ids, self.has_ids, self.extras = responses.ids, responses.has_ids, responses.extras
+
+    @cached_property
+    def posteriors(self) -> ItemPosteriors:
+        """Every tie class's posterior, draw by draw."""
+        responses = self.responses
+        return ItemPosteriors(responses.scores, responses.max_scores, self.model, self.draws)
+
+    @property
+    def classes(self) -> IntArray:
+        """The tie class of each input row; -1 for a person with no answers."""
+        return self.posteriors.classes
+
+    @cached_property
+    def status(self) -> NDArray[np.object_]:
+        """For each input row "ok", "extreme_score", "few_answers" or "no_answers"."""
+        return statuses(self.responses)
+
+    @cached_property
+    def averages(self) -> Averages:
+        """Each tie class's posterior mean, variance and expected rank, over all draws."""
+        return averages(self.posteriors)
+
+    @cached_property
+    def prior_driven(self) -> BoolArray:
+        """Which rows are zero or perfect scores whose estimates come from the prior's tails."""
+        extreme, sd = _extreme(self.responses), np.sqrt(self.averages.variance)[self.classes]
+        others = sd[~extreme & (self.classes >= 0)]
+        return extreme & (sd > (_PRIOR_DRIVEN * np.median(others) if others.size else 0))
+
+    @cached_property
+    def mean_items(self) -> Items:
+        """The items at their posterior means."""
+        mean = self.draws.map(lambda values: values.mean(axis=(0, 1), keepdims=True))
+        return mean.items(0, self.responses.max_scores)
+
+    @cached_property
+    def reliability(self) -> Reliability:
+        """The empirical reliability; and w̄ for all the items, over the central 99.9 % of G."""
+        low, high = population.central_range(self.draws, 0.999)
+        nodes = low + (high - low) * (np.arange(160) + 0.5) / 160
+        weights = population.density_and_cdf(self.draws, nodes)[0].mean(axis=0)
+        return Reliability(self._empirical_reliability(), w_bar(self.mean_items, nodes, weights))
+
+    def _inputs(self) -> dict[str, Any]:
+        return _counts(self.responses)
+
+    def _by_item(self) -> dict[str, FloatArray]:
+        """Draws as (chain, draw, item). An item's difficulty is the mean of its steps."""
+        tops = self.responses.max_scores
+        difficulty = np.add.reduceat(self.draws.steps, tops.cumsum() - tops, axis=2) / tops
+        found = {"difficulty": difficulty, "discrimination": self.draws.discrimination}
+        return found | ({"guessing": self.draws.guessing} if self.model.has_guessing else {})
+
+    def _step_names(self) -> list[str]:
+        tops = zip(self.responses.items, self.responses.max_scores, strict=True)
+        return [f"{item}, {step + 1}" for item, top in tops for step in range(top)]
+
+    def _item_parameters(self) -> tuple[list[str], list[FloatArray]]:
+        items = self.responses.items
+        found = {name: (items, values) for name, values in self._by_item().items()}
+        if not self.model.has_slopes:
+            del found["discrimination"]
+        if self.model.partial_credit:
+            found["step"] = (tuple(self._step_names()), self.draws.steps)
+        names = [f"{name}[{label}]" for name, (labels, _) in found.items() for label in labels]
+        return names, [values for _, values in found.values()]
+
+    def _item_variables(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        variables = {k: (("chain", "draw", "item"), x) for k, x in self._by_item().items()}
+        coordinates = {"item": list(self.responses.items)}
+        if self.model.partial_credit:
+            variables["step"] = (("chain", "draw", "item_step"), self.draws.steps)
+            coordinates["item_step"] = self._step_names()
+        return variables, coordinates
+
+    def items(self) -> pd.DataFrame:
+        """One row for each item: its parameters with their posterior SDs, and how well it fits.
+
+        Partial-credit items also have `step_1`, `step_2`, ... `item_rest` is the correlation with
+        the rest of the test; for the other statistics see `lib.posterior.item_fit.item_fit`.
+
+        >>> import lib
+        >>> items = lib.fit(lib.datasets.load("lsat7"), prior="gaussian").items()
+        >>> items.loc[items.difficulty.idxmax(), "item"]
+        'Q4'
+        """
+        responses, parameters = self.responses, self._by_item()
+        if self.model.partial_credit:
+            tops = responses.max_scores
+            for step in range(tops.max()):
+                values = self.draws.steps[..., tops.cumsum() - tops + np.minimum(step, tops - 1)]
+                parameters[f"step_{step + 1}"] = np.where(step < tops, values, np.nan)
+        columns: dict[str, Any] = {"item": list(responses.items)}
+        for name, values in parameters.items():
+            columns |= {name: values.mean(axis=(0, 1)), f"{name}_sd": values.std(axis=(0, 1))}
+        columns["item_rest"] = responses.item_rest
+        columns |= {name: x.to_numpy() for name, x in item_fit(self).drop(columns="item").items()}
+        flags = zip(responses.item_flags, columns["flag"], strict=True)
+        return pd.DataFrame(columns | {"flag": [", ".join(filter(None, pair)) for pair in flags]})
+
+    def score(self, new: object, level: float = 0.9) -> pd.DataFrame:
+        """Score new persons against the fitted items and G, which they do not change.
+
+        Items are matched by name. Each newcomer is ranked alone among the fitted persons, from 1,
+        the lowest, to one more than their number. The columns are those of `persons`, but for CB
+        and GR, which belong to a whole ensemble.
+
+        >>> import lib, pandas as pd
+        >>> fit = lib.fit(lib.datasets.load("lsat7"), prior="gaussian")
+        >>> new = fit.score(pd.DataFrame({"Q1": [0, 1], "Q2": [0, 1], "Q3": [0, None]}))
+        >>> new.n_answered.tolist(), bool(new.pm[0] < new.pm[1])
+        ([3, 2], True)
+        """
+        table.interval_ends(level)
+        responses, fitted = as_new_responses(new, self.responses), self.posteriors
+        if not responses.n_answered.any():
+            raise InputError("None of the new persons answered any of the fitted items.")
+        posteriors = ItemPosteriors(
+            responses.scores, responses.max_scores, self.model, self.draws, grid=fitted.grid
+        )
+        moments, ranks = averages(posteriors), rank_moments(posteriors, fitted)
+        columns = table.exact_columns(posteriors, posteriors.classes, moments, ranks, level, fitted)
+        leading = {"id": responses.ids, "status": statuses(responses)} | _counts(responses)
+        return table.assemble(leading, columns, self.n_persons + 1, responses.extras)
+
+    @property
+    def title(self) -> str:
+        """One line that says what was fitted."""
+        size = f"{self.n_persons:,} persons × {self.responses.n_items:,} items"
+        return f"{self.model.title} model: {size}"
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The labelled lines of the printed summary."""
+        sizes = self.posteriors.sizes
+        design = (
+            f"{self.responses.missing_share:.1%} of answers missing; {len(sizes):,} tie classes, "
+            f"the largest of {sizes.max():,}"
+        )
+        return [("Design", design), ("Scale", _SCALES[self.settings.scale]), *super().facts()]
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What a reader should know before using the results, and how the data were read."""
+        found = []
+        if count := self.prior_driven.sum():
+            found.append(
+                f"For {count:,} with a zero or perfect score, θ is set by the prior's tails and "
+                "not by the data. Report percentiles, which are hardly affected; CB, GR and "
+                "the empirical reliability are."
+            )
+        return (*found, *super().cautions, *self.responses.notes)

@@ -1,0 +1,111 @@
+"""The population G, which at each draw is a mixture of normals."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from lib.arrays import FloatArray
+from lib.jit import kernel
+from lib.models.priors import Mixture
+from lib.sampler.draws import Draws
+
+_MOST_DRAWS = 600
+_POINTS = 301
+
+
+def population_moments(draws: Draws) -> tuple[FloatArray, FloatArray]:
+    """The mean and SD of G, each as (chain, draw)."""
+    mean = (draws.weights * draws.means).sum(axis=2)
+    squares = (draws.means - mean[..., None]) ** 2 + draws.sds**2
+    return mean, np.sqrt((draws.weights * squares).sum(axis=2))
+
+
+def standardised(draws: Draws) -> Draws:
+    """The same draws on the scale where each draw's G has mean 0 and SD 1."""
+    mean, sd = (x[..., None] for x in population_moments(draws))
+    if np.allclose(mean, 0, atol=1e-12) and np.allclose(sd, 1, rtol=1e-12, atol=0):
+        return draws  # so that a saved fit comes back the same to the last bit
+    real = draws.weights > 0
+    return replace(
+        draws,
+        steps=(draws.steps - mean) / sd,
+        discrimination=draws.discrimination * sd,
+        means=np.where(real, (draws.means - mean) / sd, 0),
+        sds=np.where(real, draws.sds / sd, 1),
+    )
+
+
+def mixtures(draws: Draws, most: int | None = None) -> Mixture:
+    """The atoms as (draw, atom), at all draws or at no more than `most` evenly spaced ones."""
+    step = 1 if most is None else math.ceil(math.prod(draws.shape) / most)
+    arrays = (draws.weights, draws.means, draws.sds)
+    return Mixture(*(np.array(x.reshape(-1, x.shape[2])[::step], order="C") for x in arrays))
+
+
+def mixture_quantiles(atoms: Mixture, levels: FloatArray) -> FloatArray:
+    """Quantiles of each draw's mixture, as (draw, level)."""
+    found = np.empty((len(atoms.weights), len(levels)))
+    _solve(atoms, levels, found)
+    return found
+
+
+@kernel
+def _solve(atoms: Mixture, levels: FloatArray, found: FloatArray) -> None:
+    """Newton's method, with bisection whenever a step would leave the bracket."""
+    weights, means, sds = atoms
+    for d in range(len(weights)):
+        lowest, highest, centre = math.inf, -math.inf, 0.0
+        for k in range(weights.shape[1]):
+            if weights[d, k] > 0:
+                lowest = min(lowest, means[d, k] - 9 * sds[d, k])
+                highest = max(highest, means[d, k] + 9 * sds[d, k])
+                centre += weights[d, k] * means[d, k]
+        for j in range(len(levels)):
+            low, high, x = lowest, highest, centre
+            for _ in range(100):
+                excess, density = -levels[j], 0.0
+                for k in range(weights.shape[1]):
+                    if weights[d, k] > 0:
+                        z = (x - means[d, k]) / (sds[d, k] * math.sqrt(2))
+                        excess += weights[d, k] * math.erfc(-z) / 2
+                        density += weights[d, k] * math.exp(-z * z) / sds[d, k]
+                if abs(excess) < 1e-9:
+                    break
+                low, high = (low, x) if excess > 0 else (x, high)
+                newton = x - excess * math.sqrt(2 * math.pi) / density
+                x = newton if low < newton < high else (low + high) / 2
+            found[d, j] = x
+
+
+def central_range(draws: Draws, share: float) -> FloatArray:
+    """The interval that holds the central `share` of the posterior mean of G."""
+    weights, means, sds = (x.reshape(1, -1) for x in mixtures(draws, _MOST_DRAWS))
+    levels = np.array([1 - share, 1 + share]) / 2
+    return mixture_quantiles(Mixture(weights / weights.sum(), means, sds), levels)[0]
+
+
+def density_and_cdf(draws: Draws, theta: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """G's density and distribution function at evenly spaced draws, each as (draw, θ)."""
+    atoms = mixtures(draws, _MOST_DRAWS)
+    density, cdf = np.zeros((2, len(atoms.weights), len(theta)))
+    for weights, means, sds in zip(*(x.T[..., None] for x in atoms), strict=True):
+        real = weights[:, 0] > 0
+        z = (theta - means[real]) / sds[real]
+        density[real] += weights[real] / sds[real] * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+        cdf[real] += weights[real] * ndtr(z)
+    return density, cdf
+
+
+def distribution_table(draws: Draws, level: float, theta: FloatArray | None) -> pd.DataFrame:
+    """The posterior mean of G's density and CDF, with pointwise bands."""
+    if theta is None:
+        low, high = central_range(draws, 0.998)
+        theta = np.linspace(low, high, _POINTS)
+    columns = {"theta": theta}
+    for name, values in zip(("density", "cdf"), density_and_cdf(draws, theta), strict=True):
+        lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        columns |= {name: values.mean(axis=0), f"{name}_lower": lower, f"{name}_upper": upper}
+    return pd.DataFrame(columns)

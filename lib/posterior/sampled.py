@@ -1,0 +1,103 @@
+"""The draws estimator: sample one θ per person at each draw, and summarise the sample.
+
+This is the conventional estimator. It converges to the exact one, with Monte Carlo noise that
+gives different results to persons who gave the same answers.
+"""
+
+import math
+
+import numpy as np
+
+from lib.arrays import FloatArray, IntArray
+from lib.jit import kernel
+from lib.posterior.blocks import by_person, thin
+from lib.posterior.cells import cdf_at_edges
+from lib.posterior.summaries import Estimates, constrained_bayes, mass_levels, triple_goal
+from lib.posterior.waist import Grid, Posteriors
+
+_MOST_SAMPLED = 20_000_000
+
+
+def draws_that_fit(posteriors: Posteriors) -> IntArray:
+    """All draws, or as many evenly spaced ones as keep the sample to a few hundred megabytes."""
+    return thin(posteriors, max(_MOST_SAMPLED // int(posteriors.sizes.sum()), 20))
+
+
+def sample_abilities(
+    posteriors: Posteriors, classes: IntArray, draws: IntArray, rng: np.random.Generator
+) -> FloatArray:
+    """One joint draw of everybody's θ at each given draw, as (draw, person); NaN for class -1."""
+    theta, done = rng.random((len(draws), len(classes))), 0
+    for block in posteriors.blocks(draws):
+        part = theta[done : (done := done + len(block.mass))]
+        for cdf, first, weights, levels in zip(
+            cdf_at_edges(block.mass), block.first, block.weights, part, strict=True
+        ):
+            _invert(cdf, first, weights, classes, posteriors.grid, levels)
+    return theta
+
+
+@kernel
+def _height(cdf: FloatArray, first: IntArray, weights: FloatArray, c: int, edge: int) -> float:
+    total = 0.0
+    for k in range(weights.shape[1]):
+        total += weights[c, k] * cdf[first[c] + k, edge]
+    return total
+
+
+@kernel
+def _invert(
+    cdf: FloatArray,
+    first: IntArray,
+    weights: FloatArray,
+    classes: IntArray,
+    grid: Grid,
+    levels: FloatArray,
+) -> None:
+    """Replace each person's uniform level by that quantile of their posterior."""
+    edges, nodes = grid
+    for person in range(len(classes)):
+        c, level = classes[person], levels[person]
+        if c < 0:
+            levels[person] = math.nan
+            continue
+        low, high, left, right = np.int64(0), len(nodes), 0.0, 1.0
+        while high - low > 1:
+            middle = (low + high) // 2
+            height = _height(cdf, first, weights, c, middle)
+            if height <= level:
+                low, left = middle, height
+            else:
+                high, right = middle, height
+        # A flat density within the cell would inflate the variance; tilt it by its neighbours.
+        before = left - _height(cdf, first, weights, c, max(low - 1, 0))
+        after = _height(cdf, first, weights, c, min(high + 1, len(nodes))) - right
+        tilt = min(max((after - before) / (4 * (right - left)), -0.999), 0.999)
+        u = (level - left) / (right - left)
+        s = 2 * u / (1 - tilt + math.sqrt((1 - tilt) ** 2 + 4 * tilt * u))
+        bulge = nodes[low] - (edges[low] + edges[high]) / 2
+        levels[person] = edges[low] + s * (edges[high] - edges[low]) + 4 * s * (1 - s) * bulge
+
+
+def sample_ranks(theta: FloatArray) -> FloatArray:
+    """The ranks within each draw, from 1. Persons whose θ is NaN have none."""
+    ranks = np.empty(theta.shape)
+    np.put_along_axis(ranks, theta.argsort(axis=1), np.arange(1.0, theta.shape[1] + 1), axis=1)
+    ranks[np.isnan(theta)] = np.nan
+    return ranks
+
+
+def sampled_estimates(theta: FloatArray, tickets: FloatArray) -> Estimates:
+    """PM, CB, GR and expected ranks from a sample (draw, person).
+
+    Monte Carlo noise orders the persons. Tickets matter only if two mean ranks happen to be equal.
+    """
+    ranked = ~np.isnan(theta[0])
+    classes, kept = np.where(ranked, ranked.cumsum() - 1, -1), theta[:, ranked]
+    pm, rank_mean = kept.mean(axis=0), sample_ranks(kept).mean(axis=0)
+    pooled = np.sort(kept, axis=None)
+    points = pooled[(mass_levels(len(pm)) * len(pooled)).astype(np.int64)]
+    gr, gr_spread = triple_goal(points, rank_mean, classes, tickets)
+    cb = constrained_bayes(pm, kept.var(axis=0, ddof=1))
+    pm, cb, rank_mean = (by_person(x, classes) for x in (pm, cb, rank_mean))
+    return Estimates(pm, cb, gr, gr_spread, rank_mean)

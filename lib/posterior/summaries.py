@@ -1,0 +1,131 @@
+"""Point estimates of the traits: posterior means and medians, constrained Bayes, triple-goal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lib.arrays import FloatArray, IntArray
+from lib.posterior.blocks import add_windows, by_person
+from lib.posterior.cells import cdf_at_edges, probit, quantiles
+from lib.posterior.moments import Averages, Moments, averages
+from lib.posterior.waist import Grid, Posteriors
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The three summaries and the expected rank, with one entry per person."""
+
+    pm: FloatArray
+    cb: FloatArray
+    gr: FloatArray
+    gr_spread: FloatArray
+    rank_mean: FloatArray
+
+
+def constrained_bayes(
+    means: FloatArray, variances: FloatArray, sizes: IntArray | None = None
+) -> FloatArray:
+    """Stretch posterior means until their spread matches the traits' (Ghosh, 1992).
+
+    Each entry stands for `sizes` persons. Ignores covariance between persons; see
+    `constrained_bayes_joint`.
+
+    >>> constrained_bayes(np.array([-1.0, 0.0, 1.0]), np.array([3.0, 3.0, 3.0]))
+    array([-2.,  0.,  2.])
+    """
+    sizes = np.ones(len(means), np.int64) if sizes is None else sizes
+    lost = (sizes.sum() - 1) * np.average(variances, weights=sizes)
+    return constrained_bayes_joint(means, _sum_of_squares(means, sizes) + lost, sizes)
+
+
+def constrained_bayes_joint(means: FloatArray, spread: float, sizes: IntArray) -> FloatArray:
+    """Stretch posterior means until their sum of squares is `spread`, E Σ(θ_p − θ̄)².
+
+    Means that are all equal cannot be stretched, and are returned as they are.
+    """
+    if np.ptp(means) == 0:
+        return means.copy()
+    centre = np.average(means, weights=sizes)
+    return centre + np.sqrt(spread / _sum_of_squares(means, sizes)) * (means - centre)
+
+
+def _sum_of_squares(means: FloatArray, sizes: IntArray) -> float:
+    return float((sizes * (means - np.average(means, weights=sizes)) ** 2).sum())
+
+
+def mass_levels(persons: int) -> FloatArray:
+    """The levels (2j − 1)/2P at which GR takes quantiles of Ḡ."""
+    return (np.arange(persons) + 0.5) / persons
+
+
+def places_below(rank_mean: FloatArray, sizes: IntArray) -> tuple[IntArray, IntArray]:
+    """For each class, how many persons have a lower expected rank, and how many the same."""
+    _, levels = np.unique(rank_mean, return_inverse=True)
+    tied = np.bincount(levels, sizes).astype(np.int64)
+    return (tied.cumsum() - tied)[levels], tied[levels]
+
+
+def triple_goal(
+    points: FloatArray, rank_mean: FloatArray, classes: IntArray, tickets: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Deal mass points out by expected rank (Shen & Louis, 1998): `gr` and `gr_spread`.
+
+    Persons with the same expected rank cover several points. The first result gives each their
+    mean; the second gives the lower points to the lower tickets.
+    """
+    ranked = np.flatnonzero(classes >= 0)
+    below, tied = places_below(rank_mean, np.bincount(classes[ranked], minlength=len(rank_mean)))
+    starts, levels = np.unique(below, return_inverse=True)
+    shared = np.add.reduceat(points, starts)[levels] / tied
+    dealt = np.full(len(classes), np.nan)
+    dealt[ranked[np.argsort(levels[classes[ranked]] + tickets[ranked] / 2)]] = points
+    return by_person(shared, classes), dealt
+
+
+def estimates_from(
+    found: Averages, posteriors: Posteriors, classes: IntArray, tickets: FloatArray
+) -> Estimates:
+    """Form the estimates once, from averages over the draws."""
+    points = quantiles(posteriors.grid, found.ensemble, mass_levels(posteriors.sizes.sum()))
+    gr, gr_spread = triple_goal(points, found.rank_mean, classes, tickets)
+    cb = constrained_bayes(found.mean, found.variance, posteriors.sizes)
+    pm, cb, rank_mean = (by_person(x, classes) for x in (found.mean, cb, found.rank_mean))
+    return Estimates(pm, cb, gr, gr_spread, rank_mean)
+
+
+def point_estimates(
+    posteriors: Posteriors, classes: IntArray, tickets: FloatArray, draws: IntArray | None = None
+) -> Estimates:
+    """PM, CB, GR and expected ranks, and nothing that costs more: the path for simulations.
+
+    >>> from lib.posterior.normals import NormalPosteriors
+    >>> two = NormalPosteriors([-1.0, 1.0], [1.0, 1.0])
+    >>> point_estimates(two, two.classes, tickets=np.zeros(2)).rank_mean.round(3)
+    array([1.079, 1.921])
+    """
+    return estimates_from(averages(posteriors, draws, batches=1), posteriors, classes, tickets)
+
+
+def medians(posteriors: Posteriors, moments: Moments, draws: IntArray) -> FloatArray:
+    """Each class's posterior median.
+
+    A median lies within one SD of the mean, so only that window of each CDF is kept. The windows
+    lie end to end in one array.
+    """
+    edges, sd = posteriors.grid.edges, np.sqrt(moments.variance)
+    starts = np.clip(np.searchsorted(edges, moments.mean - sd) - 2, 0, len(edges) - 2)
+    stops = np.clip(np.searchsorted(edges, moments.mean + sd) + 2, starts + 2, len(edges))
+    offsets = np.append(0, np.cumsum(stops - starts))
+    cdf = np.zeros(offsets[-1])
+    for block in posteriors.blocks(draws):
+        add_windows(cdf_at_edges(block.mass), block.first, block.weights, starts, offsets, cdf)
+    cdf /= len(draws)
+    under = np.add.reduceat((cdf < 0.5).astype(np.int64), offsets[:-1])
+    step = np.clip(under - 1, 0, stops - starts - 2)
+    at = offsets[:-1] + step
+    return _crossing(posteriors.grid, starts + step, probit(cdf[at]), probit(cdf[at + 1]))
+
+
+def _crossing(grid: Grid, cells: IntArray, left: FloatArray, right: FloatArray) -> FloatArray:
+    share = np.clip(-left / np.maximum(right - left, 1e-12), 0, 1)
+    return grid.edges[cells] + share * np.diff(grid.edges)[cells]

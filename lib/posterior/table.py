@@ -1,0 +1,96 @@
+"""The table of persons: its columns under either estimator, and their assembly."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lib.arrays import FloatArray, IntArray
+from lib.errors import InputError
+from lib.posterior.blocks import affordable, by_person
+from lib.posterior.moments import Moments
+from lib.posterior.ranks import RankMoments, rank_quantiles
+from lib.posterior.sampled import sample_ranks, sampled_estimates
+from lib.posterior.summaries import constrained_bayes_joint, medians
+from lib.posterior.waist import Posteriors
+
+Columns = dict[str, FloatArray]
+
+_SUMMARIES = ("pm", "psd", "median", "cb", "cb_joint", "gr", "gr_spread")
+_RANKS = ("mean", "sd", "lower", "upper")
+_MOST_DRAWS_FOR_MEDIANS = 600
+
+
+def interval_ends(level: float) -> FloatArray:
+    """The probabilities at the two ends of a central interval."""
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise InputError(f"The level must lie between 0 and 1, such as 0.9, not {level!r}.")
+    return np.array([1 - level, 1 + level]) / 2
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    """Raise an `InputError` unless `value` is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def exact_columns(
+    posteriors: Posteriors,
+    classes: IntArray,
+    moments: Moments,
+    ranks: RankMoments,
+    level: float,
+    against: Posteriors | None = None,
+) -> Columns:
+    """What describes each person's own posterior, of θ and of rank."""
+    lower, upper = rank_quantiles(posteriors, interval_ends(level), ranks, against)
+    columns = {
+        "pm": moments.mean,
+        "psd": np.sqrt(moments.variance),
+        "median": medians(posteriors, moments, affordable(posteriors, _MOST_DRAWS_FOR_MEDIANS)),
+        "rank_mean": ranks.mean,
+        "rank_sd": ranks.sd,
+        "rank_lower": lower,
+        "rank_upper": upper,
+    }
+    return {name: by_person(values, classes) for name, values in columns.items()}
+
+
+def sampled_columns(theta: FloatArray, tickets: FloatArray, level: float) -> Columns:
+    """Every column by the draws estimator, from a sample (draw, person)."""
+    found, ranks = sampled_estimates(theta, tickets), sample_ranks(theta)
+    ranked = ~np.isnan(found.pm)
+    persons, joint = ranked.sum(), found.pm.copy()
+    spread = float(persons * theta[:, ranked].var(axis=1).mean())
+    joint[ranked] = constrained_bayes_joint(found.pm[ranked], spread, np.ones(persons, np.int64))
+    lower, upper = np.quantile(ranks, interval_ends(level), axis=0, method="inverted_cdf")
+    return vars(found) | {
+        "psd": theta.std(axis=0, ddof=1),
+        "median": np.median(theta, axis=0),
+        "cb_joint": joint,
+        "rank_sd": ranks.std(axis=0, ddof=1),
+        "rank_lower": lower,
+        "rank_upper": upper,
+    }
+
+
+def assemble(
+    leading: Mapping[str, Any], columns: Columns, highest_rank: int, extras: pd.DataFrame
+) -> pd.DataFrame:
+    """Order the columns, add percentiles, and carry the input's other columns along.
+
+    A column of the input that has one of our names gets the suffix `_input`.
+    """
+    table = dict(leading) | {name: columns[name] for name in _SUMMARIES if name in columns}
+    table |= {f"rank_{part}": columns[f"rank_{part}"] for part in _RANKS}
+    table |= {f"percentile_{part}": 100 * table[f"rank_{part}"] / highest_rank for part in _RANKS}
+    for name in ("rank_lower", "rank_upper"):
+        absent = np.isnan(table[name])
+        table[name] = pd.arrays.IntegerArray(np.where(absent, 0, table[name]).astype(int), absent)
+    for name, values in extras.reset_index(drop=True).items():
+        while name in table:
+            name = f"{name}_input"
+        table[name] = values
+    return pd.DataFrame(table)
