@@ -46,7 +46,9 @@ class Mixture(NamedTuple):
 
 def _with_atoms(weights: FloatArray, mean_variance: float, rng: np.random.Generator) -> Mixture:
     means = rng.normal(0, np.sqrt(mean_variance), len(weights))
-    return Mixture(weights, means, np.sqrt(VARIANCE_RATE / rng.gamma(VARIANCE_SHAPE, 1, len(means))))
+    return Mixture(
+        weights, means, np.sqrt(VARIANCE_RATE / rng.gamma(VARIANCE_SHAPE, 1, len(means)))
+    )
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ def propose_birth(
 
 
 @kernel
-def propose_death(prior: PopulationPrior, atoms: FloatArray, dying: int) -> tuple[FloatArray, float]:
+def propose_death(
+    prior: PopulationPrior, atoms: FloatArray, dying: int
+) -> tuple[FloatArray, float]:
     """The remaining atoms, and the log acceptance ratio apart from the likelihood."""
     if len(atoms) == 1:
         return atoms, -np.inf

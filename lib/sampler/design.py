@@ -99,7 +99,9 @@ def reduce_responses(
         row_start=class_start,
         sizes=np.bincount(labels).astype(float),
         raw_scores=raw_scores[members].astype(float),
-        passed=np.array(passed[members if model.has_slopes else members[:0]].T, np.uint8, order="C"),
+        passed=np.array(
+            passed[members if model.has_slopes else members[:0]].T, np.uint8, order="C"
+        ),
         n_passed=passed.sum(axis=0).astype(float),
         n_answered=answered.sum(axis=0).astype(float),
     )

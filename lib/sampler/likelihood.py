@@ -100,7 +100,10 @@ def _exponentiate(rows: FloatArray) -> FloatArray:
 def _place_classes(design: Design, slopes: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Each row's weighted score and count of persons, and each class's position."""
     if not design.has_slopes or design.has_guessing:
-        return design.raw_scores, design.sizes, design.raw_scores
+        scores = np.empty(len(design.sizes))
+        for c in range(len(scores)):
+            scores[c] = slopes[0] * design.raw_scores[c]
+        return scores, design.sizes, scores
     passed, sizes = design.passed, design.sizes
     scores = np.zeros(len(sizes))
     most = np.zeros((len(slopes), 1))

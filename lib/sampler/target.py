@@ -52,7 +52,9 @@ def density(target: Target, state: State, of_items: bool, of_atoms: bool) -> Den
     """Evaluate the log posterior. Terms and gradients of a block that is held still are skipped."""
     position, gauge, evaluation, atoms = state
     fitted = marginal(evaluation.evidence, atoms)
-    by_atom = atom_gradient(evaluation.evidence, atoms, fitted) if of_atoms else np.zeros(atoms.shape)
+    by_atom = (
+        atom_gradient(evaluation.evidence, atoms, fitted) if of_atoms else np.zeros(atoms.shape)
+    )
     base, by_gauge = add_base_prior(target.population, gauge, atoms, by_atom)
     if not of_items:
         return Density(fitted.value + base, position, by_atom)

@@ -1,0 +1,142 @@
+"""Fitting a model: to item responses, or to estimates with standard errors."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from lib.arrays import FloatArray
+from lib.data.responses import Responses, as_responses
+from lib.errors import InputError, check_option
+from lib.models.items import item_model
+from lib.models.priors import Prior, resolve_prior
+from lib.posterior.fit import Fit, Settings
+from lib.posterior.league import LeagueFit
+from lib.posterior.stopping import Run, progress_bar, sample_until_precise
+from lib.sampler.design import reduce_responses
+from lib.sampler.draws import Draws
+from lib.sampler.sampling import league_chains, response_chains
+from lib.sampler.warmup import WARMUP
+
+
+def fit(
+    responses: Responses | pd.DataFrame | ArrayLike,
+    model: str = "rasch",
+    prior: str | Prior = "focused",
+    *,
+    seed: int = 1,
+    chains: int = 4,
+    draws: int | None = None,
+    warmup: int | None = None,
+    scale: str = "reporting",
+    on_unconverged: str = "raise",
+    progress: bool | None = None,
+) -> Fit:
+    """Fit an item model and a population to responses.
+
+    `responses` holds item scores, a row for each person, with NaN where no answer was given.
+    `model` is "rasch", "2pl", "3pl", "pcm" or "gpcm". `prior` is "gaussian", "focused", "broad"
+    or a `DirichletProcess`. With `scale="standard"` the population has mean 0 and SD 1; by
+    default the items have mean difficulty 0 and geometric-mean discrimination 1.
+
+    Sampling goes on until R-hat is at most 1.01 and bulk ESS at least 400 for every item
+    parameter and for the quartiles of G, and each posterior mean's Monte Carlo error is under
+    3 % of its SD. If 64,000 iterations of each chain are not enough, a `ConvergenceError` is
+    raised, unless `on_unconverged="keep"`. Giving `draws` fixes the length of each chain instead.
+    The same `seed` gives the same fit on any number of cores. Long runs show `progress` on a
+    terminal; True shows it anywhere.
+
+    >>> import lib
+    >>> result = lib.fit(lib.datasets.load("verbal_aggression"), model="2pl")
+    >>> result.converged, len(result.persons())
+    (True, 316)
+    """
+    chosen = item_model(model)
+    check_option("scale", scale, ("reporting", "standard"))
+    run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
+    checked = as_responses(responses, model=model)
+    design, _ = reduce_responses(checked.scores, checked.max_scores, chosen)
+    resolved = resolve_prior(prior, int(design.sizes.sum()))
+    settings = Settings(seed=int(seed), warmup=int(run.warmup), scale=scale)
+    with progress_bar(progress) as show:
+        warmed = response_chains(design, resolved, seed, chains, run.warmup, show)
+        return sample_until_precise(
+            warmed, lambda sampled: Fit(checked, chosen, prior, sampled, settings), run
+        )
+
+
+def fit_estimates(
+    estimate: ArrayLike,
+    se: ArrayLike,
+    prior: str | Prior = "focused",
+    *,
+    ids: ArrayLike | None = None,
+    extras: pd.DataFrame | None = None,
+    seed: int = 1,
+    chains: int = 4,
+    draws: int | None = None,
+    warmup: int | None = None,
+    on_unconverged: str = "raise",
+    progress: bool | None = None,
+) -> LeagueFit:
+    """Fit a league table: units whose estimates are normal around their true values.
+
+    The priors are set on the standardised estimates, so the units of measurement change nothing,
+    and the true values may all be equal. `ids` names the units; a Series indexed by names gives
+    its own. `extras` are further columns for `persons()`. The other options are those of `fit`.
+
+    >>> import lib
+    >>> schools = lib.datasets.league("london_schools")
+    >>> league = lib.fit_estimates(schools.estimate, schools.se, ids=schools.id)
+    >>> len(league.persons())
+    65
+    """
+    run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
+    values, errors, names = _checked_units(estimate, se, ids)
+    resolved = resolve_prior(prior, len(values))
+    order = np.lexsort([errors, values])  # so that the order of the rows changes nothing
+    ordered, ordered_errors = values[order], errors[order]
+    centre, unit = ordered.mean(), max(ordered.std(), np.median(errors))
+    settings = Settings(seed=int(seed), warmup=int(run.warmup))
+
+    def as_fit(sampled: Draws) -> LeagueFit:
+        rescaled = replace(sampled, means=centre + unit * sampled.means, sds=unit * sampled.sds)
+        return LeagueFit(values, errors, names, prior, rescaled, settings, extras)
+
+    with progress_bar(progress) as show:
+        standard = (ordered - centre) / unit, ordered_errors / unit
+        warmed = league_chains(*standard, resolved, seed, chains, run.warmup, show)
+        return sample_until_precise(warmed, as_fit, run)
+
+
+def _checked_units(
+    estimate: ArrayLike, se: ArrayLike, ids: ArrayLike | None
+) -> tuple[FloatArray, FloatArray, np.ndarray | None]:
+    if isinstance(estimate, pd.Series):
+        if isinstance(se, pd.Series) and not estimate.index.equals(se.index):
+            raise InputError("estimate and se have different indexes: put them in the same order.")
+        if ids is None and not pd.api.types.is_numeric_dtype(estimate.index):
+            ids = estimate.index
+    shapes = [np.shape(column) for column in (estimate, se, ids) if column is not None]
+    if len(shapes[0]) != 1 or len(set(shapes)) > 1:
+        raise InputError(f"Give one estimate, se and id for each unit; the shapes are {shapes}.")
+    if shapes[0][0] < 2:
+        raise InputError("A league table needs at least two units.")
+    names = None if ids is None else np.array([str(name) for name in np.asarray(ids, object)])
+    if names is not None and (repeated := pd.Index(names).duplicated()).any():
+        raise InputError(f'Unit "{names[repeated][0]}" appears twice: give each unit one row.')
+
+    def numbers(column: ArrayLike, what: str, above: float) -> FloatArray:
+        given = np.asarray(column, object)
+        values = np.array(pd.to_numeric(pd.Series(given), errors="coerce"), float)
+        for row in np.flatnonzero(~(np.isfinite(values) & (values > above)))[:1]:
+            unit = f"in row {row + 1}" if names is None else f'"{names[row]}"'
+            found = "missing" if pd.isna(given[row]) else str(given[row])
+            need = "a positive number" if above == 0 else "a number"
+            raise InputError(
+                f"The {what} of unit {unit} is {found}. Give {need}, or drop the unit."
+            )
+        return values
+
+    return numbers(estimate, "estimate", -np.inf), numbers(se, "standard error", 0), names

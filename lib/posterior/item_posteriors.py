@@ -1,0 +1,173 @@
+"""The waist of an item-response fit: each tie class's posterior, draw by draw."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from lib.arrays import FloatArray, IntArray, ScoreArray
+from lib.jit import kernel
+from lib.models.items import ItemModel
+from lib.posterior.waist import Block, Grid
+from lib.sampler.curves import Parameters
+from lib.sampler.design import Design, reduce_responses, step_indicators
+from lib.sampler.draws import Draws
+from lib.sampler.forms import sum_into_forms
+from lib.sampler.interpolation import STENCIL, stencil
+from lib.sampler.likelihood import evaluate
+from lib.sampler.marginal import atom_densities, mix
+from lib.sampler.population_prior import WEIGHT
+
+_BLOCK_NUMBERS = 400_000
+_SPACING = 0.4  # of the smallest posterior SD
+_TAIL = 1e-7  # of the mass that one person could have, left beyond the grid by any one atom
+_SHORT_TEST, _EXACT_ON_SHORT_TESTS = 12, 256
+
+
+class _Flat(NamedTuple):
+    """All draws in a row, in the form that the sampler's kernels take."""
+
+    slopes: FloatArray
+    intercepts: FloatArray
+    guessing: FloatArray
+    atoms: FloatArray
+
+
+class ItemPosteriors:
+    """Posteriors of the persons with these scores, under these draws of the items and of G.
+
+    `classes` gives each row of `scores` its tie class, or −1 if it has no answers.
+    """
+
+    def __init__(
+        self,
+        scores: ScoreArray,
+        max_scores: IntArray,
+        model: ItemModel,
+        draws: Draws,
+        *,
+        grid: Grid | None = None,
+        reduced: tuple[Design, IntArray] | None = None,
+    ) -> None:
+        design, self.classes = reduced or reduce_responses(scores, max_scores, model)
+        self.sizes: IntArray = design.sizes.astype(np.int64)
+        self.shape = draws.shape
+        self._draws, self._max_scores = draws, max_scores
+        longest = sum_into_forms(design, max_scores[:, None].astype(float)).max(initial=1)
+        nodes = max(32, int(7 * np.sqrt(longest)))
+        exact = _EXACT_ON_SHORT_TESTS if longest <= _SHORT_TEST else nodes * 3 // 2
+        self._design = design.interpolated(nodes, exact)
+        self.grid = grid or self._covering_grid()
+
+    @cached_property
+    def _flat(self) -> _Flat:
+        draws = self._draws.map(lambda array: array.reshape(np.prod(self.shape), -1))
+        intercepts = draws.steps * np.repeat(draws.discrimination, self._max_scores, axis=1)
+        atoms = np.stack([draws.weights, draws.means, np.log(draws.sds)], axis=2)
+        arrays = (draws.discrimination, intercepts, draws.guessing, atoms)
+        return _Flat(*(np.array(array, order="C") for array in arrays))
+
+    def _covering_grid(self) -> Grid:
+        """Fine where the test measures best, and wide enough for every atom that matters."""
+        draws = self._draws
+        heavy = draws.weights > 1e-4 / max(self.sizes.sum(), 1)
+        reach = -ndtri(_TAIL) * draws.sds[heavy]
+        low, high = (draws.means[heavy] - reach).min(), (draws.means[heavy] + reach).max()
+        means = (draws.weights * draws.means).sum(axis=2)
+        centre = float(np.median(means))
+        spread = float(np.median(np.sqrt((draws.weights * draws.sds**2).sum(axis=2))))
+        steps, slopes = np.median(draws.steps, axis=(0, 1)), draws.discrimination.mean(axis=(0, 1))
+        # An item's information is at most λ²m²/4, and typical items give about λ²m/4.
+        information = (slopes**2 * self._max_scores / 4)[:, None]
+        precision = sum_into_forms(self._design, information).max(initial=0) + 1 / spread**2
+        core = 1.5 * np.quantile(np.abs(steps - centre), 0.5) + 1.5 * min(spread, 1 / slopes.mean())
+        return Grid.stretched(low, high, centre, core, _SPACING / np.sqrt(precision))
+
+    def _stream(self, draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
+        design, grid = self._design, self.grid
+        n_rows, n_classes = design.row_start[-1], len(self.sizes)
+        width = 1 if n_rows == n_classes else STENCIL
+        step = max(1, _BLOCK_NUMBERS // (n_rows * len(grid.nodes) + n_classes * (width + 1)))
+        for start in range(0, len(draws), step):
+            chosen = np.array(draws[start : start + step], np.int64)
+            mass = np.empty((len(chosen), n_rows, len(grid.nodes)))
+            first = np.empty((len(chosen), n_classes), np.int64)
+            block = Block(mass, first, np.empty((len(chosen), n_classes, width)))
+            log_marginals = _fill(design, self._flat, grid, chosen, block)
+            yield block, log_marginals
+
+    def blocks(self, draws: IntArray) -> Iterator[Block]:
+        """Stream the given draws, numbered through the chains in turn."""
+        return (block for block, _ in self._stream(draws))
+
+    def log_marginals(self, draws: IntArray) -> FloatArray:
+        """log ∫ L dG as (draw, class), without the factor of L that does not involve θ."""
+        parts = []
+        for block, by_row in self._stream(draws):
+            rows = block.first[..., None] + np.arange(block.weights.shape[2])
+            picked = by_row[np.arange(len(by_row))[:, None, None], rows]
+            parts.append((block.weights * picked).sum(axis=2))
+        return np.concatenate(parts)
+
+
+def pattern_log_likelihood(
+    scores: ScoreArray, max_scores: IntArray, model: ItemModel, draws: Draws, index: IntArray
+) -> FloatArray:
+    """The log probability of each person's answers, with θ integrated out, as (draw, person)."""
+    posteriors = ItemPosteriors(scores, max_scores, model, draws)
+    flat = posteriors._flat
+    if model.has_guessing:
+        rest = np.log1p(-flat.guessing[index]) @ (scores == 0).T
+    else:
+        rest = -flat.intercepts[index] @ step_indicators(scores, max_scores).T
+    marginals = posteriors.log_marginals(index)[:, posteriors.classes]
+    return np.where(posteriors.classes >= 0, marginals + rest, 0.0)
+
+
+@kernel
+def _fill(design: Design, flat: _Flat, grid: Grid, draws: IntArray, block: Block) -> FloatArray:
+    """Write the draws into the block, and return each row's log marginal likelihood."""
+    mass, nodes = block.mass, grid.nodes
+    log_marginals = np.empty((len(draws), mass.shape[1]))
+    for d in range(len(draws)):
+        at, count = draws[d], flat.atoms.shape[1]
+        while flat.atoms[at, count - 1, WEIGHT] == 0:
+            count -= 1
+        atoms = flat.atoms[at, :count]
+        prior = mix(atoms, atom_densities(atoms, nodes, float(count > 0)))
+        for j in range(len(nodes)):
+            prior[j] *= grid.edges[j + 1] - grid.edges[j]
+        items = Parameters(flat.slopes[at], flat.intercepts[at], flat.guessing[at])
+        evaluation = evaluate(design, items, nodes)
+        rows = evaluation.evidence.rows
+        for r in range(len(rows)):
+            total = 0.0
+            for j in range(len(nodes)):
+                total += rows[r, j] * prior[j]
+            log_marginals[d, r] = np.log(total) + evaluation.log_scales[r]
+            for j in range(len(nodes)):
+                mass[d, r, j] = rows[r, j] * prior[j] / total
+        _combine(design, evaluation.positions, block.first[d], block.weights[d])
+    return log_marginals
+
+
+@kernel
+def _combine(design: Design, positions: FloatArray, first: IntArray, weights: FloatArray) -> None:
+    """Each class as a combination of rows."""
+    width = weights.shape[1]
+    for f in range(len(design.lists_lacking)):
+        start, end = design.class_start[f], design.class_start[f + 1]
+        row, n_rows = design.row_start[f], design.row_start[f + 1] - design.row_start[f]
+        for c in range(start, end):
+            if n_rows == end - start:
+                own = row + c - start
+                first[c] = min(own, design.row_start[-1] - width)
+                for k in range(width):
+                    weights[c, k] = first[c] + k == own
+            else:
+                offset, lagrange = stencil(positions[c], n_rows)
+                first[c] = row + offset
+                for k in range(STENCIL):
+                    weights[c, k] = lagrange[k]

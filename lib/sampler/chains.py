@@ -1,0 +1,95 @@
+"""Several chains on threads. Each has its own random stream, so the cores change nothing."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from lib.arrays import FloatArray, IntArray
+from lib.sampler.chain import Record, Stretch, Tuning, advance
+from lib.sampler.draws import Draws
+from lib.sampler.population_prior import LOG_SD, MEAN, WEIGHT
+from lib.sampler.target import State, Target
+
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+"""Told how many iterations are done, and how many have been asked for, over all chains."""
+
+
+@dataclass
+class Chains:
+    """Chains that can be run on, stretch after stretch."""
+
+    target: Target
+    states: list[State]
+    tunings: list[Tuning]
+    streams: list[np.random.Generator]
+    progress: Progress | None = None
+    _asked: int = 0
+    _signals: IntArray = field(init=False)
+
+    def __post_init__(self) -> None:
+        # A row to a cache line, so that the chains' counters do not contend.
+        self._signals = np.zeros((len(self.states), 16), np.int64)
+
+    def each(self, work: Callable[[int], Result], count: int | None = None) -> list[Result]:
+        """Call `work` with each chain's number. An interrupt stops the kernels, too."""
+        numbers = range(count or len(self.states))
+        with ThreadPoolExecutor(min(len(numbers), os.cpu_count() or 1)) as pool:
+            futures = [pool.submit(work, number) for number in numbers]
+            try:
+                while wait(futures, timeout=0.2).not_done:
+                    if self.progress:
+                        self.progress(int(self._signals[:, 0].sum()), self._asked)
+            except BaseException:
+                self._signals[:, 1] = 1
+                raise
+        return [future.result() for future in futures]
+
+    def run(
+        self, n_draws: int, thin: int = 1, adaptation: float = 0.0, climbing: bool = False
+    ) -> list[Record]:
+        """Advance every chain, keeping one iteration in `thin`."""
+
+        def work(chain: int) -> Record:
+            stretch = Stretch(n_draws, thin, adaptation, climbing, self._signals[chain])
+            self.states[chain], record = advance(
+                self.target, self.tunings[chain], self.states[chain], stretch, self.streams[chain]
+            )
+            return record
+
+        self._asked += n_draws * thin * len(self.states)
+        return self.each(work)
+
+    def sample(self, n_draws: int, thin: int = 1) -> Draws:
+        """The next `n_draws` of each chain, on the reporting scale."""
+        max_scores = np.diff(self.target.design.step_start)
+        records = self.run(int(n_draws), int(thin))
+        return Draws.join([_reported(record, max_scores) for record in records], axis=0)
+
+
+def _reported(record: Record, max_scores: IntArray) -> Draws:
+    """Move each draw to mean difficulty 0 and geometric-mean discrimination 1."""
+    steps = record.intercepts / np.repeat(record.slopes, max_scores, axis=1)
+    unit: FloatArray = np.ones((len(steps), 1))
+    origin = 0 * unit
+    if len(max_scores):
+        unit = np.exp(np.log(record.slopes).mean(axis=1, keepdims=True))
+        origin = (steps / np.repeat(max_scores, max_scores)).sum(axis=1, keepdims=True)
+        origin /= len(max_scores)
+    present = record.atoms[..., WEIGHT] > 0
+    atoms = record.atoms[:, : present.sum(axis=1).max()]
+    present = present[:, : atoms.shape[1]]
+    draws = Draws(
+        steps=unit * (steps - origin),
+        discrimination=record.slopes / unit,
+        guessing=record.guessing,
+        weights=atoms[..., WEIGHT],
+        means=np.where(present, unit * (atoms[..., MEAN] - origin), 0),
+        sds=np.where(present, unit * np.exp(atoms[..., LOG_SD]), 1),
+        log_likelihood=record.log_likelihood,
+    )
+    return draws.map(lambda array: array[None])

@@ -1,0 +1,118 @@
+"""Chains at dispersed starting points, with a first guess at their tuning."""
+
+import numpy as np
+from scipy.special import logit
+
+from lib.arrays import FloatArray, IntArray, ScoreArray
+from lib.models.items import MODELS
+from lib.models.priors import ITEM_PRIOR, Prior
+from lib.sampler.chain import Tuning
+from lib.sampler.chains import Chains
+from lib.sampler.design import Design, reduce_responses
+from lib.sampler.forms import sum_into_forms
+from lib.sampler.item_prior import Gauge
+from lib.sampler.likelihood import Evidence
+from lib.sampler.population_prior import PopulationPrior, tabulate
+from lib.sampler.resolution import Resolution
+from lib.sampler.target import Target, state_at
+
+SHORT_TEST = 12
+_FIRST_ATOMS = 12
+_FIRST_STEP = 0.3
+_LENGTH = 2.0
+_TYPICAL_VARIANCE = 0.6
+
+
+def _streams(seed: int, n_chains: int) -> list[np.random.Generator]:
+    return [np.random.default_rng(child) for child in np.random.SeedSequence(seed).spawn(n_chains)]
+
+
+def _first_atoms(
+    prior: PopulationPrior, values: FloatArray, sizes: FloatArray, rng: np.random.Generator
+) -> FloatArray:
+    """Atoms around crude estimates. Many narrow ones merge easily; a few wide ones get stuck."""
+    centre = np.average(values, weights=sizes)
+    spread = np.sqrt(np.average((values - centre) ** 2, weights=sizes) + 0.1)
+    if not prior.is_mixture:
+        return np.array([[1, centre + rng.normal(0, 0.2), np.log(spread) + rng.normal(0, 0.2)]])
+    shares = (np.arange(_FIRST_ATOMS) + rng.random(_FIRST_ATOMS)) / _FIRST_ATOMS
+    means = np.quantile(values, shares, weights=sizes, method="inverted_cdf")
+    means += rng.normal(0, 0.1, _FIRST_ATOMS)
+    return np.column_stack(np.broadcast_arrays(1 / _FIRST_ATOMS, means, np.log(0.6)))
+
+
+def _first_tuning(target: Target, noise: float, short: bool) -> Tuning:
+    """Short tests leave G loosely pinned and tied to the items, and need more work on it."""
+    prior, design = target.population, target.design
+    has_items, root = len(design.n_answered) > 0, np.sqrt(prior.n_persons)
+    if not prior.is_mixture:
+        n_steps, n_jumps = [has_items, 2, 0], 0
+    elif short and design.has_slopes:
+        n_steps, n_jumps = [0, 0, max(8, root)], 40
+    elif short:
+        n_steps, n_jumps = [has_items, max(8, root), 0], 40
+    else:
+        n_steps, n_jumps = [has_items, max(5, root / 4), 0], 10
+    return Tuning(
+        step_sizes=np.full(3, _FIRST_STEP),
+        n_steps=np.array(n_steps, np.int64),
+        length=_LENGTH,
+        n_jumps=n_jumps,
+        whitening=np.empty((0, 0)),
+        scale=1.0,
+        atom_variance=_TYPICAL_VARIANCE,
+        noise=float(noise),
+    )
+
+
+def start_responses(
+    design: Design, prior: Prior, seed: int, n_chains: int
+) -> tuple[Chains, Resolution]:
+    """Start from the log odds of passing each step, and of each person's share of the marks."""
+    max_scores = np.diff(design.step_start)
+    form_lengths = sum_into_forms(design, max_scores[:, None].astype(float))[:, 0]
+    lengths = np.repeat(form_lengths, np.diff(design.class_start))
+    intercepts = -1.2 * logit((design.n_passed + 0.5) / (design.n_answered + 1).repeat(max_scores))
+    abilities = 1.2 * logit((design.raw_scores + 0.5) / (lengths + 1))
+    abilities -= intercepts.mean() + np.average(abilities, weights=design.sizes)
+    intercepts -= intercepts.mean()
+    resolution = Resolution.first_guess(np.append(intercepts, 0), form_lengths.max())
+
+    population = tabulate(prior, int(design.sizes.sum()))
+    target = Target(resolution.applied(design), ITEM_PRIOR, population)
+    n_items = len(max_scores)
+    guessing = np.log(ITEM_PRIOR.guessing_right / ITEM_PRIOR.guessing_wrong)
+    centre = np.concatenate(
+        [
+            intercepts,
+            np.full(n_items * design.has_slopes, ITEM_PRIOR.log_slope_mean),
+            np.full(n_items * design.has_guessing, guessing),
+        ]
+    )
+    streams, states = _streams(seed, n_chains), []
+    for rng in streams:
+        position = centre + rng.normal(0, 0.1, len(centre))
+        atoms = _first_atoms(population, abilities, design.sizes, rng)
+        states.append(state_at(target.design, resolution.nodes, position, atoms))
+    length = np.average(lengths, weights=design.sizes)
+    tunings = [_first_tuning(target, 5 / length, length <= SHORT_TEST) for _ in streams]
+    return Chains(target, states, tunings, streams), resolution
+
+
+def start_league(
+    estimates: FloatArray, errors: FloatArray, prior: Prior, seed: int, n_chains: int
+) -> Chains:
+    """Start on standardised estimates: a test without items, whose evidence never changes."""
+    no_scores: ScoreArray = np.empty((0, 0), np.int8)
+    no_items: IntArray = np.empty(0, np.int64)
+    design, _ = reduce_responses(no_scores, no_items, MODELS["rasch"])
+    target = Target(design, ITEM_PRIOR, tabulate(prior, len(estimates)))
+    sizes, streams, states = np.ones(len(estimates)), _streams(seed, n_chains), []
+    evidence = Evidence(estimates, np.empty((0, 0)), sizes, 0.0, errors**2)
+    for rng in streams:
+        atoms = _first_atoms(target.population, estimates, sizes, rng)
+        state = state_at(design, np.zeros(1), np.empty(0), atoms)
+        evaluation = state.evaluation._replace(evidence=evidence)
+        states.append(state._replace(gauge=Gauge(0.7, 0.0), evaluation=evaluation))
+    tunings = [_first_tuning(target, np.median(errors**2), short=False) for _ in streams]
+    return Chains(target, states, tunings, streams)
