@@ -18,3 +18,4 @@ from .studies.sensitivity import sensitivity as sensitivity
 from .theory.concordance import concordance as concordance
 from .theory.planning import plan as plan
 from .theory.design import Design as Design
+from .data.leagues import read_league as read_league

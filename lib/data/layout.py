@@ -107,11 +107,12 @@ def without_summaries(table: pd.DataFrame, labels: set[str], notes: list[str]) -
         cells = table[name]
         if pd.api.types.is_numeric_dtype(cells):
             continue
+        # Among names, "Max" is a pupil and not the maximum scores.
+        by_name = not any(re.search(r"\d", text(cell)) for cell in cells.iloc[:10])
         for end in (range(len(table)), range(len(table) - 1, -1, -1)):
             for row in end:
                 label = text(cells.iloc[row])
-                # A bare "Max" is more likely a pupil than a row of maximum scores.
-                if not SUMMARY.fullmatch(plain(label)) or label.casefold() == "max":
+                if not SUMMARY.fullmatch(plain(label)) or (by_name and label.casefold() == "max"):
                     break
                 if not aside[row]:
                     notes.append(f'Set aside row {table.index[row]}: "{label}" is a summary row.')
@@ -137,7 +138,8 @@ def _unnamed_id(table: pd.DataFrame) -> str | None:
     return None if set(words) <= {"true", "false", "yes", "no"} else str(table.columns[0])
 
 
-def _require_labels(table: pd.DataFrame, name: str, blank: BoolArray) -> None:
+def require_labels(table: pd.DataFrame, name: str, blank: BoolArray) -> None:
+    """Refuse the rows that are `blank` in a column that says whose or what they are."""
     if blank.any():
         raise refusal(
             f'Column "{name}" is blank in row {listing(table.index[blank], quote="")}. '
@@ -150,7 +152,7 @@ def identified(
 ) -> tuple[pd.DataFrame, NDArray[np.object_]]:
     """The rows of `table`, one for each id in the column `who`, and those ids."""
     ids = texts(table[who])
-    _require_labels(table, who, ids == "")
+    require_labels(table, who, ids == "")
     repeated = pd.Index(ids).duplicated(keep=repeats or "first")
     if not repeated.any():
         return table, ids
@@ -170,7 +172,7 @@ def identified(
 def _labels(table: pd.DataFrame, name: str) -> tuple[IntArray, list[str]]:
     codes, words = distinct(table[name])
     if "" in words:
-        _require_labels(table, name, codes == words.index(""))
+        require_labels(table, name, codes == words.index(""))
     return codes, words
 
 

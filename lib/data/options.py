@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from os import PathLike
 
 from lib.errors import InputError, check_option
 from lib.models.items import item_model
@@ -26,7 +25,7 @@ class Options:
     items: Names = None
     missing: object = None
     correct: object = None
-    key: Mapping[str, object] | str | PathLike[str] | None = None
+    key: Mapping[str, object] | None = None
     max_score: int | None = None
     blanks: str | None = None
     reverse: Names = None

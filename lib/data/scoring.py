@@ -32,7 +32,7 @@ class Coding:
         codes = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         missing = sorted({token(part) for code in codes for part in text(code).split(",")} - {""})
         key = None
-        if isinstance(options.key, Mapping):
+        if options.key is not None:
             key = {
                 text(item).casefold(): [token(part) for part in text(right).split("|")]
                 for item, right in options.key.items()

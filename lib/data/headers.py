@@ -1,0 +1,75 @@
+"""Finding the table on a sheet that may also hold titles, margins and empty rows."""
+
+import numpy as np
+import pandas as pd
+
+from lib.data.cells import distinct, number, text, token
+from lib.data.options import listing
+from lib.errors import InputError
+
+
+def headed(grid: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The rows of `grid` below its header, named by it and indexed by row number from 1."""
+    grid = grid.set_axis(pd.RangeIndex(1, len(grid) + 1))
+    filled = np.zeros(grid.shape, dtype=bool, order="F")
+    for at, name in enumerate(grid):
+        codes, words = distinct(grid[name])
+        filled[:, at] = np.array([word != "" for word in words], dtype=bool)[codes]
+    rows = np.flatnonzero(filled.any(axis=1))
+    if len(rows) < 2:
+        raise InputError("The file has no table: it needs a row of headings and rows of data.")
+    top = [[text(cell) for cell in row] for row in grid.iloc[rows[:50]].to_numpy(object)]
+    start = _header_row(top)
+    if start:
+        titles = listing(grid.index[rows[:start]], quote="")
+        notes.append(f"Set aside row {titles}: above the headings.")
+    names, body = top[start], rows[start + 1 :]
+    if _are_answers(names):
+        notes.append("The table has no headings, so its columns are numbered.")
+        names, body = [""] * len(names), rows[start:]
+    empty = rows[start] + np.flatnonzero(~filled[rows[start] : rows[-1]].any(axis=1))
+    if len(empty):
+        notes.append(f"Set aside row {listing(grid.index[empty], quote='')}: empty.")
+
+    kept: dict[str, int] = {}
+    used = filled[body].sum(axis=0)
+    for at, name in enumerate(names):
+        if not name and not used[at]:
+            continue
+        if not name and any(names) and used[at] < len(body) / 2:
+            _check_overflow(grid.iloc[body, at], at)
+        name = " ".join(name.split()) or f"column {at + 1}"
+        if kept.setdefault(name, at) != at:
+            raise InputError(
+                f"Row {grid.index[rows[start]]}: columns {kept[name] + 1} and {at + 1} are both "
+                f'headed "{name}". Rename or remove one.'
+            )
+    return grid.iloc[body, list(kept.values())].set_axis(list(kept), axis=1)
+
+
+def _header_row(top: list[list[str]]) -> int:
+    """The first row that spans the table, unless a fuller row of headings follows it."""
+    counts = [sum(map(bool, row)) for row in top]
+    start = next(at for at, count in enumerate(counts) if count > max(counts) / 2)
+    while start + 1 < len(top) and counts[start + 1] > counts[start]:
+        words = [token(cell) for cell in top[start + 1] if cell]
+        if len(set(words)) < len(words) or not all(np.isnan(number(word)) for word in words):
+            break
+        start += 1
+    return start
+
+
+def _are_answers(row: list[str]) -> bool:
+    """Headings may be the numbers 1, 2, 3, but they do not repeat, nor stop at 0 and 1."""
+    values = [value for cell in row if not np.isnan(value := number(token(cell)))]
+    return len(values) > len(row) / 2 and (len(set(values)) < len(values) or max(values) <= 1)
+
+
+def _check_overflow(cells: pd.Series, at: int) -> None:
+    """A number past the last heading in a few rows means that their cells have slipped."""
+    for row, cell in cells.items():
+        if not np.isnan(number(token(cell))):
+            raise InputError(
+                f'Row {row} has "{text(cell)}" in column {at + 1}, which has no heading. Look for '
+                "an extra cell in that row, or give the column a heading."
+            )
