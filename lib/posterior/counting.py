@@ -15,6 +15,9 @@ import numpy as np
 from lib.arrays import FloatArray, IntArray
 from lib.jit import kernel
 
+EXACT_UP_TO = 80
+"""The Poisson-binomial is exact wherever no more persons than this could be on either side of x."""
+
 # Below this variance a count is far from normal, and one person's part in it matters.
 _LUMPY = 4.0
 
@@ -95,19 +98,39 @@ def _add_approximate(
 
 
 @kernel
+def _census(step: Step, slack: float) -> tuple[float, float]:
+    """How many persons are surely below, and how many in doubt: infinity unless they are whole."""
+    below = doubtful = fractions = 0.0
+    counts, cdf = step.counts, step.cdf
+    for r in range(len(cdf)):
+        in_doubt = counts[r] * (slack < cdf[r]) * (cdf[r] < 1 - slack)
+        below += counts[r] * (cdf[r] >= 1 - slack)
+        doubtful += in_doubt
+        fractions += abs(in_doubt - np.rint(in_doubt)) + (in_doubt < 0)
+    return below, doubtful if fractions == 0 else math.inf
+
+
+@kernel
 def _add_exact(
-    step: Step, low: int, high: int, ranks: IntArray, out: FloatArray, scratch: FloatArray
+    step: Step, slack: float, lowest: int, ranks: IntArray, out: FloatArray, scratch: FloatArray
 ) -> None:
-    """The Poisson-binomial, where the count of everybody lies between `low` and `high`."""
+    """The Poisson-binomial. Entry s is for a count of `lowest` + s; entry 2 is the least."""
     everybody, others = scratch[0], scratch[1]
-    for s in range(high + 1):
-        everybody[s] = 1.0
+    everybody[0] = everybody[1] = 0.0
+    everybody[2] = 1.0
+    top = 2
     for r in range(len(step.cdf)):
         f = step.cdf[r]
-        for _ in range(int(step.counts[r] + 0.5) if f > 1e-12 else 0):
-            previous = 0.0
-            for s in range(high + 1):
+        for _ in range(int(step.counts[r]) if slack < f < 1 - slack else 0):
+            top += 1
+            everybody[top], previous = 1.0, 0.0
+            for s in range(2, top):
                 previous, everybody[s] = everybody[s], (1 - f) * everybody[s] + f * previous
+    low, high = 0, top
+    while everybody[low + 1] < 1e-10:
+        low += 1
+    while everybody[high - 1] > 1 - 1e-10:
+        high -= 1
     for r in range(len(step.cdf)):
         f = step.own[r]
         if step.mass[r] < 1e-10:
@@ -123,7 +146,8 @@ def _add_exact(
                 others[s] = value
                 value = (everybody[s] - (1 - f) * value) * scale
         for j in range(len(ranks)):
-            out[j, r] += step.mass[r] * others[ranks[j] - 1]
+            s = ranks[j] - 1 - lowest
+            out[j, r] += step.mass[r] * (0.0 if s < low else 1.0 if s > high else others[s])
 
 
 @kernel
@@ -148,13 +172,7 @@ def _advance(
 
 @kernel
 def add_rank_cdf(
-    cdf: FloatArray,
-    step: Step,
-    member: float,
-    exact: bool,
-    ranks: IntArray,
-    out: FloatArray,
-    scratch: FloatArray,
+    cdf: FloatArray, step: Step, member: float, ranks: IntArray, out: FloatArray
 ) -> None:
     """Integrate one draw's CDFs (edge, row) against Pr(S ≤ k − 1), for rising `ranks` k.
 
@@ -163,7 +181,9 @@ def add_rank_cdf(
     one spare rank at the end. `member` is 1 if the rows are among those counted, and otherwise 0.
     """
     reached, first, last = out[0, -1], 0, 0
-    mean_left, variance_left, _ = _cumulants(step.counts, cdf[0])
+    scratch = np.empty((2, EXACT_UP_TO + 3))
+    slack = 1e-5 / _cumulants(step.counts, cdf[-1])[0]
+    mean_left = variance_left = 0.0
     for cell in range(len(cdf) - 1):
         mean_right, variance_right, _ = _cumulants(step.counts, cdf[cell + 1])
         moved, sd = mean_right - mean_left, math.sqrt((variance_left + variance_right) / 2 + 0.25)
@@ -182,10 +202,14 @@ def add_rank_cdf(
             certain = out[1, last]
             for r in range(len(certain)):
                 certain[r] += step.mass[r]
-            if not exact:
+            if last == first:
+                continue
+            below, doubtful = 0.0, 4 * variance  # at least; no need to count if that is too many
+            if doubtful <= EXACT_UP_TO + 1:
+                below, doubtful = _census(step, slack)
+            if doubtful <= EXACT_UP_TO:
+                lowest = int(below + 0.5) - 2
+                _add_exact(step, slack, lowest, ranks[first:last], out[0, first:last], scratch)
+            else:
                 for j in range(first, last):
                     _add_approximate(step, cumulants, ranks[j] - 1.0, out[0, j])
-            elif last > first:
-                low = max(min(int(mean - reach) - 2, ranks[first] - 1), 0)
-                high = int(mean + reach) + 1
-                _add_exact(step, low, high, ranks[first:last], out[0, first:last], scratch)

@@ -35,4 +35,5 @@ def _split_mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state ^= state >> shift
         state *= factor
-    return state ^ (state >> 31)
+    state ^= state >> 31
+    return state

@@ -18,6 +18,7 @@ from lib.posterior.blocks import batched, every_draw, identity_block, thin
 from lib.posterior.moments import Moments, moments_from_sums
 from lib.posterior.waist import Block, Grid
 from lib.sampler.draws import Draws
+from lib.sampler.elementary import exp
 
 _BLOCK_CELLS = 500_000
 
@@ -41,12 +42,13 @@ def _deposit(weight: float, mean: float, sd: float, grid: Grid, out: FloatArray)
     cell = np.searchsorted(nodes, mean)
     sd = max(sd, edges[cell + 1] - edges[cell])
     first, last = np.searchsorted(nodes, mean - 7 * sd), np.searchsorted(nodes, mean + 7 * sd)
-    total = 0.0
-    for j in range(first, last):
-        out[1, j] = math.exp(-0.5 * ((nodes[j] - mean) / sd) ** 2) * (edges[j + 1] - edges[j])
-        total += out[1, j]
-    for j in range(first, last):
-        out[0, j] += weight / total * out[1, j]
+    x, left, right = nodes[first:last], edges[first:last], edges[first + 1 : last + 1]
+    target, masses, total = out[0, first:last], out[1, first:last], 0.0
+    for j in range(len(x)):
+        masses[j] = exp(-0.5 * ((x[j] - mean) / sd) ** 2) * (right[j] - left[j])
+        total += masses[j]
+    for j in range(len(x)):
+        target[j] += weight / total * masses[j]
 
 
 class NormalPosteriors:

@@ -24,11 +24,8 @@ from lib.posterior.blocks import (
     row_counts,
 )
 from lib.posterior.cells import cdf_at_edges, cdf_at_nodes, probit
-from lib.posterior.counting import Step, add_rank_cdf
+from lib.posterior.counting import EXACT_UP_TO, Step, add_rank_cdf
 from lib.posterior.waist import Block, Posteriors
-
-EXACT_UP_TO = 80
-"""The number of persons up to which the Poisson-binomial is used in place of its approximation."""
 
 _MOST_DRAWS = 192
 _ENDS = 16
@@ -123,15 +120,14 @@ def integrate_rank_cdf(
 ) -> Average:
     """Pr(R ≤ k) as (class, rank), for rising `ranks`, as the quadrature gives it."""
     size = field_size(posteriors, against)
-    member, exact = float(against is None), size <= EXACT_UP_TO
-    scratch = np.zeros((2, 2 * EXACT_UP_TO + 16))
+    member = float(against is None)
 
     def stream(draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
         for block, counts in _fields(posteriors, draws, against, ends=True):
             for d, cdf in enumerate(cdf_at_edges(block.mass)):
                 out = np.zeros((2, len(ranks) + 1, len(cdf)))
                 step = Step(counts[d], *np.empty((3, len(cdf))))
-                add_rank_cdf(cdf.T.copy(), step, member, exact, ranks, out, scratch)
+                add_rank_cdf(cdf.T.copy(), step, member, ranks, out)
                 table = out[0, :-1] + out[1, :-1].cumsum(axis=0)
                 yield one_draw(block, d), table.T[None]
 

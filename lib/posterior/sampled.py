@@ -61,7 +61,7 @@ def _invert(
         if c < 0:
             levels[person] = math.nan
             continue
-        low, high, left, right = np.int64(0), len(nodes), 0.0, 1.0
+        low, high, left, right = 0, len(nodes), 0.0, 1.0
         while high - low > 1:
             middle = (low + high) // 2
             height = _height(cdf, first, weights, c, middle)
