@@ -136,7 +136,7 @@ def _fill(design: Design, flat: _Flat, grid: Grid, draws: IntArray, block: Block
         while flat.atoms[at, count - 1, WEIGHT] == 0:
             count -= 1
         atoms = flat.atoms[at, :count]
-        prior = mix(atoms, atom_densities(atoms, nodes, float(count > 0)))
+        prior = mix(atoms, atom_densities(atoms, nodes, 1.0))
         for j in range(len(nodes)):
             prior[j] *= grid.edges[j + 1] - grid.edges[j]
         items = Parameters(flat.slopes[at], flat.intercepts[at], flat.guessing[at])
