@@ -19,3 +19,8 @@ from .theory.concordance import concordance as concordance
 from .theory.planning import plan as plan
 from .theory.design import Design as Design
 from .data.leagues import read_league as read_league
+from .posterior.checks import check_items as check_items
+from .posterior.checks import check_scores as check_scores
+from .posterior.criteria import compare_fits as compare_fits
+from .posterior.criteria import loo as loo
+from .theory.rule_dependence import rule_dependence as rule_dependence

@@ -54,7 +54,7 @@ def simulate(
 
     >>> truth = simulate(500, "bimodal", "2pl", reliability=0.8)
     >>> truth
-    Simulation(500 persons, 23 items, bimodal shape)
+    Simulation(500 persons, 21 items, bimodal shape)
     >>> round(truth.reliability, 2)
     0.8
     """

@@ -1,2 +1,15 @@
 from . import style as style
 from .tables import table as table
+from .measurement import reliability_by_nodes as reliability_by_nodes
+from .measurement import response_curves as response_curves
+from .measurement import score_likelihoods as score_likelihoods
+from .priors import estimates_by_score as estimates_by_score
+from .priors import prior_populations as prior_populations
+from .priors import recovered_populations as recovered_populations
+from .recovery import concordance_curves as concordance_curves
+from .recovery import crowded_shapes as crowded_shapes
+from .recovery import decile_recovery as decile_recovery
+from .unequal import crossing_posteriors as crossing_posteriors
+from .unequal import rules_by_design as rules_by_design
+from .unequal import unequal_information as unequal_information
+from .calibration import calibration_ranks as calibration_ranks

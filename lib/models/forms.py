@@ -30,15 +30,16 @@ def as_items(items: ItemsLike, model: str = "rasch") -> Items:
     >>> as_items(5).steps
     array([-1.6, -0.8,  0. ,  0.8,  1.6])
     >>> as_items([-1, 0, 1], "2pl").discrimination.round(2)
-    array([0.75, 1.34, 1.  ])
+    array([1.  , 0.75, 1.34])
     """
     kind = item_model(model)
     if isinstance(items, Items):
         return _checked(items)
     difficulty = _difficulties(items)
     n = len(difficulty)
-    # Multiples of the golden ratio scatter evenly, so slope is unrelated to difficulty.
-    place = np.argsort(np.argsort(np.arange(n) * (5**0.5 - 1) / 2 % 1))
+    # Golden-ratio steps scatter evenly. Taking them from both ends leaves no trend in difficulty.
+    depth = np.minimum(np.arange(n), np.arange(n)[::-1])
+    place = np.argsort(np.argsort((0.5 + depth * (5**0.5 - 1) / 2) % 1, kind="stable"))
     slopes = np.exp(LOG_SLOPE_SD * kind.has_slopes * ndtri((place + 0.5) / n))
     offsets = STEP_OFFSETS if kind.partial_credit else (0.0,)
     steps = np.add.outer(difficulty, offsets).ravel()

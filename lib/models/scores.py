@@ -8,6 +8,7 @@ from lib.errors import InputError
 from lib.models.items import Items
 
 _SPACING = 0.02
+_ROWS_AT_ONCE = 1000
 
 
 def raw_score_is_sufficient(items: Items) -> bool:
@@ -67,11 +68,20 @@ def weighted_likelihood(
     chance = items.probabilities(grid)
     scores = np.arange(chance.shape[2])
     variance = (chance * (scores - (chance @ scores)[..., None]) ** 2).sum(axis=2)
-    met = np.ones((1, len(items.max_scores))) if answered is None else answered.astype(float)
+    information = (variance * items.discrimination**2).T
     # Up to a constant, the log likelihood is total × θ plus the log chance of scoring nothing.
-    nothing = np.log(np.maximum(chance[..., 0], np.finfo(float).tiny))
-    weight = np.log(met @ (variance * items.discrimination**2).T) / 2
-    height = np.outer(totals, grid) + met @ nothing.T + weight
+    nothing = np.log(np.maximum(chance[..., 0], np.finfo(float).tiny)).T
+    estimates = np.empty(len(totals))
+    for start in range(0, len(totals), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        met = np.ones((1, len(nothing))) if answered is None else answered[rows].astype(float)
+        height = np.outer(totals[rows], grid) + met @ nothing + np.log(met @ information) / 2
+        estimates[rows] = _peaks(grid, height)
+    return estimates
+
+
+def _peaks(grid: FloatArray, height: FloatArray) -> FloatArray:
+    """For each row, the top of the parabola through its highest point and the two beside it."""
     peak = height[:, 1:-1].argmax(axis=1) + 1
     left, middle, right = np.take_along_axis(height, peak[:, None] + [-1, 0, 1], axis=1).T
     return grid[peak] + _SPACING * (left - right) / (2 * (left - 2 * middle + right))

@@ -115,6 +115,7 @@ def gaussian_recovery(
         mse_phat=float(1 / 6 - shares @ np.arcsin(correlation) @ shares / np.pi),
         hit_pbar=float(shares @ _both_exceed(edge, edge / slope, np.sqrt(rho)) / share),
         hit_phat=gaussian_selection(rho, shares, "expected_rank", share).hit_rate,
+        flagged_pbar=float(shares @ ndtr(-edge / slope)),
     )
 
 

@@ -65,6 +65,7 @@ class Recovery(NamedTuple):
     mse_phat: float
     hit_pbar: float
     hit_phat: float
+    flagged_pbar: float  # the share of everybody whom P̄ puts in the group
 
 
 class Selected(NamedTuple):
@@ -176,6 +177,7 @@ class Outcomes:
             mse_phat=float(np.vdot(self.joint, (below + tied / 2 - truth) ** 2) + spread),
             hit_pbar=self._hit_rate(flagged.astype(float)),
             hit_phat=self.select("expected_rank").hit_rate,
+            flagged_pbar=float(self.mass @ flagged),
         )
 
 

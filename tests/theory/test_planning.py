@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import lib
+
+
+@pytest.mark.parametrize("shape", ["normal", "bimodal", stats.t(5)])
+@pytest.mark.parametrize("model", ["rasch", "gpcm"])
+def test_the_plan_reaches_the_goal_and_one_item_fewer_does_not(shape, model):
+    plan = lib.plan(shape, concordance=0.85, model=model)
+    shorter, found = (lib.concordance(shape, plan.items + n, model=model) for n in (-1, 0))
+    assert shorter.concordance < 0.85 <= found.concordance
+    assert plan.reliability == pytest.approx(found.reliability, nan_ok=True)
+
+
+def test_a_planned_hit_rate_is_realised():
+    plan = lib.plan("skewed", hit_rate=0.6, bottom=0.2)
+    truth = lib.simulate(100_000, "skewed", items=plan.items)
+    chosen = np.argsort(truth.responses.scores.sum(axis=1), kind="stable")[:20_000]
+    found = np.mean(truth.theta[chosen] < np.quantile(truth.theta, 0.2))
+    assert plan.hit_rate >= 0.6
+    assert found == pytest.approx(plan.hit_rate, abs=4 * np.sqrt(0.24 / 20_000))
+
+
+def test_two_goals_need_the_longer_of_their_tests():
+    goals = {"concordance": 0.85, "hit_rate": 0.75}
+    alone = [lib.plan(**{name: goal}) for name, goal in goals.items()]
+    both = lib.plan(**goals)
+    assert both.items == max(plan.items for plan in alone)
+    assert both.gaussian_rho == max(plan.gaussian_rho for plan in alone)
+
+
+def test_several_forms_keep_their_proportions_and_their_assignment():
+    plan = lib.plan(concordance=0.88, design=lib.Design.by_ability([5, 20], [0.3, 0.7], 0.6))
+    short, long = plan.design.lengths
+    assert short == round(long / 4)
+    rebuilt = lib.Design.by_ability([short, long], [0.3, 0.7], 0.6)
+    assert lib.concordance(items=rebuilt).concordance == pytest.approx(plan.concordance)
+    assert f"Forms of {short} and {long} items" in repr(plan)
+
+
+def test_a_router_keeps_its_length():
+    plan = lib.plan(concordance=0.9, design=lib.Design.by_routing(6, [[-2, 0], [0, 2]], [4]))
+    second = plan.items - 6
+    forms = [np.linspace(-2, 0, second), np.linspace(0, 2, second)]
+    assert lib.concordance(items=lib.Design.by_routing(6, forms, [4])).concordance >= 0.9
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ({}, "State a goal"),
+        ({"concordance": 90}, "between 0.5"),
+        ({"hit_rate": 0.05}, "chance"),
+        ({"hit_rate": 0.8, "top": 10}, "share between 0 and 1"),
+        ({"hit_rate": 0.8, "top": 0.1, "bottom": 0.1}, "not both"),
+        ({"concordance": 0.999}, "Even 1,000 items"),
+    ],
+)
+def test_impossible_goals_are_explained(arguments, message):
+    with pytest.raises(lib.InputError, match=message):
+        lib.plan(**arguments)
