@@ -1,0 +1,50 @@
+"""Long simulation-based calibration, for every model and prior family.
+
+The designs reach each route through the likelihood: complete patterns evaluated exactly, scattered
+blanks, and enough patterns for interpolation. Exits with 1 if the ranks are not uniform, at 1 %
+over all scenarios together.
+"""
+
+import argparse
+import itertools
+import sys
+
+from common import heading, row
+
+from lib.models.items import MODELS
+from lib.models.priors import PRIOR_NAMES
+from lib.studies.calibration import Scenario, calibrate
+from lib.studies.runner import Runner
+
+FAMILIES = [*MODELS, "league"]
+DESIGNS = {
+    "small": {"persons": 30, "items": 5},
+    "blanks": {"persons": 40, "items": 6, "missing": 0.25},
+    "large": {"persons": 600, "items": 20},
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replications", type=int, default=1000)
+    parser.add_argument("--models", nargs="+", choices=FAMILIES, default=FAMILIES)
+    parser.add_argument("--priors", nargs="+", choices=PRIOR_NAMES, default=PRIOR_NAMES)
+    parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
+    parser.add_argument("--thin", type=int, default=20)
+    parser.add_argument("--workers", type=int, default=-1)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    runner, p_values = Runner(workers=options.workers, folder=None), []
+    print(heading(["design", "model", "prior", "least uniform quantity", "p, all quantities"]))
+    for design, model, prior in itertools.product(options.designs, options.models, options.priors):
+        scenario = Scenario(model, prior, thin=options.thin, **DESIGNS[design])
+        result = calibrate(scenario, options.replications, seed=options.seed, runner=runner)
+        p_values.append(result.p_value)
+        print(row([design, model, prior, result.p_values.idxmin(), result.p_value]), flush=True)
+    overall = min(1.0, min(p_values) * len(p_values))
+    print(f"\nOver {len(p_values)} scenarios of {options.replications} fits: p = {overall:.3g}")
+    return int(overall < 0.01)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

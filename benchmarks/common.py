@@ -1,0 +1,33 @@
+"""What the benchmark scripts print."""
+
+import os
+import platform
+
+import numpy as np
+
+
+def cell(value):
+    """Three significant digits, without exponents."""
+    if not isinstance(value, float):
+        return str(value)
+    if np.isnan(value):
+        return "–"
+    if abs(value) >= 100:
+        return f"{float(f'{value:.3g}'):,.0f}"
+    return np.format_float_positional(value, precision=3, fractional=False, trim="-")
+
+
+def row(values):
+    return "| " + " | ".join(map(cell, values)) + " |"
+
+
+def heading(columns):
+    return f"\n{row(columns)}\n{'|---' * len(columns)}|"
+
+
+def markdown(table):
+    return "\n".join([heading(table.columns), *map(row, table.itertuples(index=False))])
+
+
+def machine():
+    return f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"

@@ -1,0 +1,36 @@
+"""Our sampler, run as the peers are: one chain, stopped by the clock.
+
+Usage: python ours.py JOBS.csv. `side_by_side.py` writes the jobs and reads the results.
+"""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+
+from lib.models.items import item_model
+from lib.models.priors import resolve_prior
+from lib.sampler.design import reduce_responses
+from lib.sampler.sampling import response_chains
+
+STRETCH = 500
+
+
+def sample(scores, model, prior, seconds):
+    start, stretches = time.process_time(), []
+    design, _ = reduce_responses(scores, np.ones(scores.shape[1], np.int64), model)
+    chain = response_chains(design, resolve_prior(prior, len(scores)), seed=1, chains=1)
+    while not stretches or time.process_time() - start < seconds:
+        draws = chain.sample(STRETCH)
+        reported = [draws.steps, draws.discrimination] if model.has_slopes else [draws.steps]
+        stretches.append(np.concatenate(reported, axis=2)[0])
+    return np.vstack(stretches), time.process_time() - start
+
+
+for job in pd.read_csv(sys.argv[1]).itertuples():
+    case = np.loadtxt(job.scores, np.int8, delimiter=","), item_model(job.model), job.prior
+    _, compiling = sample(*case, seconds=0)
+    draws, sampling = sample(*case, job.seconds)
+    np.savetxt(job.draws, draws, delimiter=",", fmt="%.9g")
+    print("finished", job.draws, compiling, sampling, sep="\t", flush=True)

@@ -1,0 +1,137 @@
+"""How well each item follows its model.
+
+Each answer is compared with its prediction from the same person's *other* answers, with θ
+integrated out. Under the model that residual has mean zero and a known variance on a test of any
+length. The usual residuals, taken at an ability estimated from the answer itself, have neither.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, ndtr, softmax
+
+from lib.arrays import MISSING, FloatArray, IntArray, ScoreArray
+from lib.posterior.predictive import answered_sample, require_items, spread_draws
+from lib.posterior.waist import Grid
+from lib.sampler.draws import Draws
+
+if TYPE_CHECKING:
+    from lib.posterior.fit import Fit
+
+FALSE_FLAG_RATE = 0.05
+"""The most that chance may flag any item of a test that fits."""
+SMALLEST_MISFIT = 0.03
+"""Smaller departures are not flagged, however many persons make them certain."""
+
+_MOST_PERSONS = 20_000
+_DRAWS = 100
+_MOST_GROUPS = 8
+_GROUP_VARIANCE = 5.0  # Enough in each group for its residual to be nearly normal.
+
+
+class _Statistics(NamedTuple):
+    infit: float
+    outfit: float
+    misfit: float
+    misfit_p: float
+    flag: str
+
+
+def item_fit(fit: "Fit") -> pd.DataFrame:
+    """Fit statistics and a flag for each item, from at most 20,000 persons chosen at random.
+
+    - `infit`, `outfit`: mean squared residuals, weighted by variance and not. Both have
+      expectation 1. Above 1 the answers are less predictable than the model says.
+    - `misfit`: the root mean square gap between observed and predicted scores over groups of
+      like ability, net of chance, as a share of the item's maximum.
+    - `misfit_p`: the chi-squared p-value of those gaps.
+    - `flag`: empty, unless `misfit` exceeds 0.03 and `misfit_p` is below 0.05 over the number
+      of items.
+
+    `Fit.items` includes these columns.
+    """
+    require_items(fit)
+    scores = answered_sample(fit.responses.scores, _MOST_PERSONS, np.random.default_rng(0))
+    max_scores = fit.responses.max_scores
+    population, curves = _mean_curves(fit.draws, max_scores)
+    posterior = _posterior(scores, population, curves)
+    rows = []
+    for item, top in enumerate(max_scores):
+        observed = scores[:, item]
+        mean, variance = _predict_from_others(observed, posterior, curves[:, item, : top + 1])
+        given = observed != MISSING
+        level = FALSE_FLAG_RATE / len(max_scores)
+        rows.append(_statistics(observed[given] / top, mean[given], variance[given], level))
+    return pd.DataFrame(rows).assign(item=fit.responses.items)[["item", *_Statistics._fields]]
+
+
+def _mean_curves(draws: Draws, max_scores: IntArray) -> tuple[FloatArray, FloatArray]:
+    """The posterior means of G's cell masses and of Pr(score | θ), as (θ, item, score)."""
+    index = spread_draws(draws, _DRAWS)
+    at = np.divmod(index, draws.shape[1])
+    weights, means, sds = draws.weights[at], draws.means[at], draws.sds[at]
+    centre = float(np.median((weights * means).sum(axis=1)))
+    grid = Grid.stretched(centre - 30, centre + 30, centre, core=3.0, spacing=0.12)
+    inner_edges = grid.edges[1:-1, None, None]
+    below = (weights * ndtr((inner_edges - means) / sds)).sum(axis=2).mean(axis=1)
+    curves = sum(draws.items(d, max_scores).probabilities(grid.nodes) for d in index) / len(index)
+    return np.diff(below, prepend=0, append=1).clip(1e-300), np.clip(curves, 1e-12, None)
+
+
+def _posterior(scores: ScoreArray, population: FloatArray, curves: FloatArray) -> FloatArray:
+    log_joint = np.log(population) + sum(
+        (scores == score) @ np.log(curves[:, :, score].T) for score in range(curves.shape[2])
+    )
+    return softmax(log_joint, axis=1)
+
+
+def _predict_from_others(
+    observed: ScoreArray, posterior: FloatArray, curve: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The mean and variance of one item's score, as a share of its maximum, given the others.
+
+    Dividing a person's posterior by the probability of their own answer takes that answer out.
+    """
+    categories = curve.shape[1]
+    ratios = (curve[:, None, :] / curve[:, :, None]).reshape(len(curve), -1)
+    by_own_answer = (posterior @ ratios).reshape(-1, categories, categories)
+    predicted = by_own_answer[np.arange(len(observed)), observed]
+    predicted /= predicted.sum(axis=1, keepdims=True)
+    shares = np.linspace(0, 1, categories)
+    mean = predicted @ shares
+    return mean, (predicted * (shares - mean[:, None]) ** 2).sum(axis=1)
+
+
+def _ability_groups(mean: FloatArray, variance: FloatArray) -> IntArray:
+    """Groups of about equal variance, in order of prediction, with equal predictions together."""
+    # Rounding error depends on the answer that was divided out, so it must not split a tie.
+    _, level = np.unique(mean.round(8), return_inverse=True)
+    total = np.bincount(level, variance)
+    count = int(np.clip(total.sum() / _GROUP_VARIANCE, 1, _MOST_GROUPS))
+    group = ((total.cumsum() - total / 2) / total.sum() * count).astype(np.int64)
+    return np.unique(group.clip(max=count - 1), return_inverse=True)[1][level]
+
+
+def _statistics(
+    observed: FloatArray, mean: FloatArray, variance: FloatArray, level: float
+) -> _Statistics:
+    if len(observed) == 0:
+        return _Statistics(np.nan, np.nan, np.nan, np.nan, "")
+    residual = observed - mean
+    group = _ability_groups(mean, variance)
+    size, gap, noise = (np.bincount(group, weight) for weight in (None, residual, variance))
+    chi_squared = (gap**2 / noise).sum()
+    # The difficulty takes up one degree of freedom. Not charging for a slope errs towards quiet.
+    p_value = chdtrc(len(size) - 1, chi_squared) if len(size) > 1 else np.nan
+    misfit = np.sqrt(max(0.0, ((gap**2 - noise) / size).sum() / len(observed)))
+    flag = ""
+    if p_value < level and misfit > SMALLEST_MISFIT:
+        position = np.arange(len(size)) - np.average(np.arange(len(size)), weights=noise)
+        trend = gap @ position / np.sqrt(noise @ position**2)
+        if trend**2 < chi_squared / 2:
+            flag = "curve differs from the model"
+        else:
+            flag = f"discriminates {'more' if trend > 0 else 'less'} than modelled"
+    infit, outfit = (residual**2).sum() / variance.sum(), (residual**2 / variance).mean()
+    return _Statistics(infit, outfit, misfit, p_value, flag)

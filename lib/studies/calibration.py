@@ -1,0 +1,182 @@
+"""Simulation-based calibration: a test of the whole path from prior to person.
+
+Draw a truth from the priors, answers from the truth, and a posterior from the answers. The truth
+is then itself a draw from that posterior, so its rank among the sampler's draws is uniform. The
+truth here comes by stick-breaking and plain NumPy, and shares no code with the sampler.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from lib.arrays import MISSING, FloatArray
+from lib.data.responses import Responses
+from lib.data.simulate import draw_scores
+from lib.errors import InputError
+from lib.models.items import Items, item_model
+from lib.models.priors import ITEM_PRIOR, DirichletProcess, Mixture, Prior, resolve_prior
+from lib.posterior.fit import Fit, Settings
+from lib.posterior.league import LeagueFit
+from lib.posterior.sampled import sample_abilities
+from lib.sampler.design import reduce_responses
+from lib.sampler.sampling import league_chains, response_chains
+from lib.studies.runner import Runner, task_seed
+from lib.studies.uniformity import uniformity_p
+
+LEVELS = 20
+"""A truth is ranked among one fewer draws than this, so its rank takes this many values."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One model and prior on one design.
+
+    `model` is an item model, or "league". `missing` is the share of answers blanked at random.
+    `thin` is the number of iterations between the draws that the truth is ranked among. Too few
+    leave them correlated, which looks like a posterior that is too narrow.
+    """
+
+    model: str = "2pl"
+    prior: str | Prior = "focused"
+    persons: int = 30
+    items: int = 5
+    missing: float = 0.0
+    thin: int = 10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`ranks` has a row for each replication and a column for each quantity."""
+
+    scenario: Scenario
+    ranks: pd.DataFrame
+
+    @property
+    def p_values(self) -> pd.Series:
+        """For each quantity, the p-value of uniform ranks."""
+        return self.ranks.apply(lambda ranks: uniformity_p(ranks.to_numpy(), LEVELS))
+
+    @property
+    def p_value(self) -> float:
+        """The p-value of all quantities together, by Bonferroni's bound."""
+        return min(1.0, float(self.p_values.min()) * self.ranks.shape[1])
+
+
+class _World(NamedTuple):
+    """The truth, or one posterior draw. A league table has no items."""
+
+    items: Items | None
+    population: Mixture
+    theta: FloatArray
+
+
+def calibrate(
+    scenario: Scenario, replications: int = 200, *, seed: int = 1, runner: Runner | None = None
+) -> Calibration:
+    """Rank the truth in its posterior, `replications` times over.
+
+    >>> result = calibrate(Scenario("rasch", "gaussian"), replications=5)
+    >>> list(result.ranks)
+    ['θ', 'population mean', 'population SD', 'share below zero', 'difficulty', 'log-likelihood']
+    """
+    if replications < 1:
+        raise InputError(f"replications must be at least 1, not {replications}.")
+    tasks = [(scenario, task_seed(seed, scenario, r)) for r in range(replications)]
+    # Nothing is kept between calls, so a sampler with a planted error never meets a sound result.
+    runner = runner or Runner(workers=1, folder=None)
+    return Calibration(scenario, pd.DataFrame(runner.map(_replicate, tasks, "Calibration")))
+
+
+def _replicate(task: tuple[Scenario, int]) -> pd.Series:
+    scenario, seed = task
+    rng = np.random.default_rng([seed, 0xCA11B])  # Not a stream that the sampler derives.
+    simulate = _league if scenario.model == "league" else _responses
+    truth, fitted = simulate(scenario, seed, rng)
+    draws, kept = fitted.draws, np.arange(LEVELS - 1)
+    abilities = sample_abilities(fitted.posteriors, fitted.classes, kept, rng)
+    worlds = [truth]
+    for d in kept:
+        items = truth.items and draws.items(d, truth.items.max_scores)
+        population = Mixture(draws.weights[0, d], draws.means[0, d], draws.sds[0, d])
+        worlds.append(_World(items, population, abilities[d]))
+    values = pd.DataFrame(_quantities(world, fitted) for world in worlds)
+    true, sampled = values.iloc[0], values.iloc[1:]
+    return (sampled < true).sum() + rng.integers((sampled == true).sum() + 1)
+
+
+def _persons(population: Mixture, count: int, rng: np.random.Generator) -> FloatArray:
+    atom = rng.choice(len(population.weights), count, p=population.weights)
+    return rng.normal(population.means[atom], population.sds[atom])
+
+
+def _responses(scenario: Scenario, seed: int, rng: np.random.Generator) -> tuple[_World, Fit]:
+    items, population = draw_truth(scenario, rng)
+    theta = _persons(population, scenario.persons, rng)
+    scores = draw_scores(items, theta, rng)
+    blank = rng.random(scores.shape) < scenario.missing
+    blank[np.arange(len(blank)), np.arange(len(blank)) % scenario.items] = False
+    scores[blank] = MISSING
+
+    model, prior = item_model(scenario.model), resolve_prior(scenario.prior, scenario.persons)
+    design, _ = reduce_responses(scores, items.max_scores, model)
+    draws = response_chains(design, prior, seed, chains=1).sample(LEVELS - 1, scenario.thin)
+    fitted = Fit(Responses.unchecked(scores, items.max_scores), model, prior, draws, Settings())
+    return _World(items, population, theta), fitted
+
+
+def _league(scenario: Scenario, seed: int, rng: np.random.Generator) -> tuple[_World, LeagueFit]:
+    """On the scale of the priors. Standardising first, as a user's fit does, would move them."""
+    prior = resolve_prior(scenario.prior, scenario.persons)
+    weights, means, sds = prior.draw(rng)
+    centre, spread = rng.normal(0, np.sqrt(3)), abs(rng.normal())
+    population = Mixture(weights, centre + spread * means, spread * sds)
+    theta, se = _persons(population, scenario.persons, rng), np.geomspace(0.3, 1, scenario.persons)
+    estimate = rng.normal(theta, se)
+    draws = league_chains(estimate, se, prior, seed, chains=1).sample(LEVELS - 1, scenario.thin)
+    return _World(None, population, theta), LeagueFit(estimate, se, None, prior, draws, Settings())
+
+
+def draw_truth(scenario: Scenario, rng: np.random.Generator) -> tuple[Items, Mixture]:
+    """Items and a population from the priors, on the reporting scale."""
+    model, count, prior = item_model(scenario.model), scenario.items, ITEM_PRIOR
+    max_scores = 1 + model.partial_credit * (np.arange(1, count + 1) % 3)
+    steps = rng.normal(0, np.sqrt(prior.step_variance), max_scores.sum())
+    log_slopes = rng.normal(prior.log_slope_mean, np.sqrt(prior.log_slope_variance), count)
+    log_slopes *= model.has_slopes
+    guessing = model.has_guessing * rng.beta(prior.guessing_right, prior.guessing_wrong, count)
+    weights, means, sds = resolve_prior(scenario.prior, scenario.persons).draw(rng)
+
+    unit = np.exp(log_slopes.mean())
+    centre = np.average(steps, weights=1 / max_scores.repeat(max_scores))
+    items = Items(unit * (steps - centre), np.exp(log_slopes) / unit, guessing, max_scores)
+    return items, Mixture(weights, unit * (means - centre), unit * sds)
+
+
+def _quantities(world: _World, fitted: Fit | LeagueFit) -> dict[str, float]:
+    """What is ranked. A sampler that ignored the data would pass on all but the likelihood."""
+    items, (weights, means, sds), theta = world
+    mean = weights @ means
+    values = {
+        "θ": theta[0],
+        "population mean": mean,
+        "population SD": np.sqrt(weights @ (sds**2 + (means - mean) ** 2)),
+        "share below zero": weights @ ndtr(-means / sds),
+    }
+    if isinstance(fitted.prior, DirichletProcess):
+        values["clusters"] = (1 - (1 - weights) ** len(theta)).sum()
+    if isinstance(fitted, LeagueFit):
+        return values | {
+            "log-likelihood": -(((fitted.estimate - theta) / fitted.se) ** 2).sum() / 2
+        }
+    assert items is not None
+    values["difficulty"] = items.steps[0]
+    if fitted.model.has_slopes:
+        values["discrimination"] = items.discrimination[0]
+    if fitted.model.has_guessing:
+        values["guessing"] = items.guessing[0]
+    scores = fitted.responses.scores
+    chances = np.take_along_axis(items.probabilities(theta), scores.clip(0)[..., None], axis=2)
+    return values | {"log-likelihood": np.log(chances[scores != MISSING].clip(1e-300)).sum()}
