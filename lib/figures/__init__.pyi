@@ -13,3 +13,8 @@ from .unequal import crossing_posteriors as crossing_posteriors
 from .unequal import rules_by_design as rules_by_design
 from .unequal import unequal_information as unequal_information
 from .calibration import calibration_ranks as calibration_ranks
+from .ranks import caterpillar as caterpillar
+from .ranks import rank_crowding as rank_crowding
+from .selection import error_trade_off as error_trade_off
+from .selection import percentile_rules as percentile_rules
+from .selection import selection_probabilities as selection_probabilities

@@ -1,0 +1,92 @@
+"""From a fit and a request to each cell's probability and its share of the places."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lib.arrays import BoolArray, FloatArray
+from lib.decisions.request import Rule, Target
+from lib.decisions.rules import fill
+from lib.decisions.within import probability_within
+from lib.posterior.base import BaseFit
+from lib.posterior.blocks import Average
+from lib.posterior.events import expected_shortfall, probability_below
+from lib.posterior.membership import Cells
+from lib.posterior.ranks import probability_rank_at_most
+
+# Nearer than this to certainty, quadrature does not order persons; their expected ranks do.
+_CERTAIN = 1e-6
+_STANDARD_ERRORS = 2
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """By cell: the probability of the target, what the list is ordered by, and the share taken.
+
+    `close` marks the cells that Monte Carlo error could move to the other side of the cutoff.
+    """
+
+    probability: FloatArray
+    priority: FloatArray
+    share: FloatArray
+    close: BoolArray
+
+
+def allocate(
+    fit: BaseFit, cells: Cells, target: Target, rule: Rule, cut: FloatArray | float
+) -> Allocation:
+    """Apply `rule` in each group. A target that is a rank ignores `cut`."""
+    probability = priority = _probability(fit, cells, target, cut)
+    if rule.shortfall:
+        found = expected_shortfall(fit.posteriors, cut, above=not target.is_low)
+        priority = found.map(lambda values: values[..., cells.classes])
+    scale = priority.mean.max() if rule.shortfall else 1
+    key = priority.mean.clip(_CERTAIN * scale, (2 if rule.shortfall else 1 - _CERTAIN) * scale)
+    extremity = fit.averages.rank_mean[cells.classes] * (-1 if target.is_low else 1)
+    share, close = np.empty(len(key)), np.empty(len(key), dtype=bool)
+    for part in cells.parts:
+        sizes = cells.sizes[part]
+        places = rule.places(probability.mean[part], sizes)
+        share[part] = fill(key[part], places, sizes, then=extremity[part])
+        group = Average(priority.mean[part], priority.batches[:, part])
+        threshold = None if places == rule.capacity else rule.threshold
+        close[part] = close_calls(group, share[part], threshold) & (key == priority.mean)[part]
+    return Allocation(probability.mean, priority.mean, share, close)
+
+
+def _probability(fit: BaseFit, cells: Cells, target: Target, cut: FloatArray | float) -> Average:
+    if not target.is_rank:
+        low = probability_below(fit.posteriors, cut).map(lambda x: x[..., cells.classes])
+    else:
+        sizes = cells.total()
+        k = np.minimum(int(target.value), sizes)
+        ranks = k if target.is_low else sizes - k
+        if len(sizes) == 1:
+            low = probability_rank_at_most(fit.posteriors, ranks[0])
+        else:
+            low = probability_within(fit.posteriors, cells, ranks)
+    return low if target.is_low else low.map(lambda x: 1 - x)
+
+
+def close_calls(priority: Average, share: FloatArray, threshold: float | None) -> BoolArray:
+    """Which entries are within two Monte Carlo errors of the other side of the cutoff.
+
+    That is the `threshold`, if one decides, and otherwise the nearest entry that fared
+    differently. The error is that of the difference, since neighbours rise and fall together.
+    """
+
+    def near(gap: Average) -> BoolArray:
+        return np.abs(gap.mean) < _STANDARD_ERRORS * gap.mcse
+
+    if threshold is not None:
+        return near(priority.map(lambda x: x - threshold))
+    close = np.zeros(len(share), dtype=bool)
+    if share.min() < share.max():
+        last_in = np.where(share > 0, priority.mean, np.inf).argmin()
+        first_out = np.where(share < 1, priority.mean, -np.inf).argmax()
+        for edge in (last_in, first_out):
+            gap = Average(
+                priority.mean - priority.mean[edge], priority.batches - priority.batches[:, [edge]]
+            )
+            close |= near(gap) & (share != share[edge])
+    return close

@@ -1,0 +1,140 @@
+"""What a selection is for and how its length is set, checked before any work is done."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
+from typing import Any
+
+from lib.arrays import FloatArray, IntArray
+from lib.decisions.rules import by_cost, by_fdr, cost_threshold
+from lib.errors import InputError
+from lib.posterior.table import check_count
+
+_LOW_TARGETS = ("below", "below_score", "bottom")
+
+
+def check_number(name: str, value: Any, low: float, high: float, advice: str) -> None:
+    """Raise an `InputError` unless `value` is a finite number strictly between the limits."""
+    number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (number and isfinite(value) and low < value < high):
+        raise InputError(f"{name} must be {advice}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Target:
+    """The event that makes a person one who should be selected, as `keyword=value`."""
+
+    keyword: str
+    value: float
+
+    @classmethod
+    def one_of(cls, options: Mapping[str, float | None]) -> "Target":
+        """The only target among `options` that is not None."""
+        given = [cls(name, value) for name, value in options.items() if value is not None]
+        if len(given) != 1:
+            found = " and ".join(target.keyword for target in given) or "none"
+            raise InputError(
+                f"A selection needs exactly one target, of {', '.join(options)}; found {found}."
+            )
+        (target,) = given
+        if target.is_rank:
+            check_count(f"{target.keyword}, a number of persons,", target.value, 1)
+        else:
+            check_number(target.keyword, target.value, -float("inf"), float("inf"), "a number")
+        return target
+
+    @property
+    def is_rank(self) -> bool:
+        """Whether the event is a place among the others, as opposed to a side of a cut."""
+        return self.keyword in ("bottom", "top")
+
+    @property
+    def is_low(self) -> bool:
+        """Whether it is low values of θ that are sought."""
+        return self.keyword in _LOW_TARGETS
+
+    def __str__(self) -> str:
+        if self.is_rank:
+            return f"truly among the {self.keyword} {self.value:,}"
+        scale = "an expected raw score of" if self.keyword.endswith("_score") else "θ ="
+        return f"truly {'below' if self.is_low else 'above'} {scale} {self.value:g}"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The limits on a list's length. The strictest of those given decides."""
+
+    cost_ratio: float | None
+    capacity: int | None
+    fdr: float | None
+    shortfall: bool
+
+    @classmethod
+    def checked(
+        cls,
+        target: Target,
+        cost_ratio: float | None,
+        capacity: int | None,
+        fdr: float | None,
+        shortfall: bool,
+    ) -> "Rule":
+        """The rule asked for, or the target's own if none was."""
+        if cost_ratio is not None:
+            advice = "a positive number: the cost of a miss over that of a false alarm"
+            check_number("cost_ratio", cost_ratio, 0, float("inf"), advice)
+        if capacity is not None:
+            check_count("capacity", capacity, 1)
+        if fdr is not None:
+            check_number("fdr", fdr, 0, 1, "a share between 0 and 1, such as 0.1")
+        if cost_ratio is not None and fdr is not None:
+            raise InputError(
+                "cost_ratio and fdr each set the length of the list, in different ways. Give one; "
+                "either can be combined with capacity."
+            )
+        if shortfall not in (True, False):
+            raise InputError(
+                f"shortfall must be True or False, not {shortfall!r}. Give the number of places "
+                "as capacity."
+            )
+        if shortfall and target.is_rank:
+            raise InputError(
+                f"A shortfall is measured from a cut, and {target.keyword} sets none. Use below, "
+                "above, below_score or above_score, with capacity."
+            )
+        if shortfall and (capacity is None or cost_ratio is not None or fdr is not None):
+            raise InputError(
+                "shortfall fills a fixed number of places: give capacity, and neither cost_ratio "
+                "nor fdr."
+            )
+        if (cost_ratio, capacity, fdr) == (None, None, None):
+            cost_ratio, capacity = (None, int(target.value)) if target.is_rank else (1, None)
+        return cls(cost_ratio, capacity, fdr, bool(shortfall))
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability that a person must exceed, if the rule has one."""
+        return None if self.cost_ratio is None else cost_threshold(self.cost_ratio)
+
+    def places(self, probability: FloatArray, sizes: IntArray) -> int:
+        """How many to select among classes with these probabilities and sizes."""
+        places = int(sizes.sum())
+        if self.cost_ratio is not None:
+            places = by_cost(probability, self.cost_ratio, sizes)
+        if self.fdr is not None:
+            places = by_fdr(probability, self.fdr, sizes)
+        return places if self.capacity is None else min(places, self.capacity)
+
+    def __str__(self) -> str:
+        if self.cost_ratio is not None:
+            limit = (
+                f"probability above {self.threshold:.3g}, as a miss costs {self.cost_ratio:g} "
+                f"false alarm{'' if self.cost_ratio == 1 else 's'}"
+            )
+        elif self.fdr is not None:
+            limit = f"the longest list with at most {100 * self.fdr:g}% expected false alarms"
+        elif self.shortfall:
+            return f"the {self.capacity:,} expected to be furthest beyond the cut"
+        else:
+            return f"the {self.capacity:,} with the highest probability"
+        return limit if self.capacity is None else f"{limit}, up to {self.capacity:,} places"

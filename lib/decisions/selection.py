@@ -1,0 +1,248 @@
+"""Choosing whom to support, admit or look at again, with the errors stated."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from lib.arrays import FloatArray
+from lib.data.options import listing
+from lib.decisions.allocation import Allocation, allocate
+from lib.decisions.cuts import Cut, locate
+from lib.decisions.request import Rule, Target
+from lib.decisions.result import Habit, Selection, decisions
+from lib.decisions.rules import expected_errors, fill
+from lib.decisions.ties import TiePolicy
+from lib.errors import InputError, check_option
+from lib.posterior.base import BaseFit
+from lib.posterior.blocks import by_person
+from lib.posterior.fit import Fit
+from lib.posterior.membership import Cells, ColumnLike, column
+
+_NEGLIGIBLE_SHARE = 1e-3
+
+
+def select(
+    fit: BaseFit,
+    *,
+    below: float | None = None,
+    above: float | None = None,
+    below_score: float | None = None,
+    above_score: float | None = None,
+    bottom: int | None = None,
+    top: int | None = None,
+    cost_ratio: float | None = None,
+    capacity: int | None = None,
+    fdr: float | None = None,
+    shortfall: bool = False,
+    by: ColumnLike | None = None,
+    ties: str = "report",
+    tie_break: ColumnLike | None = None,
+    lottery_key: str | int | None = None,
+    blanks: str | None = None,
+) -> Selection:
+    """Select persons by the Bayes action for a stated loss, and say how often it will be wrong.
+
+    Give one target, the event that makes a person one who should be selected:
+
+    - `below`, `above`: θ is beyond this cut. Zero is the mean item difficulty, not the mean person.
+    - `below_score`, `above_score`: the expected raw score on all the items is beyond this cut.
+    - `bottom`, `top`: the person is truly among this many lowest or highest.
+
+    A rule sets the length of the list. Without one, a cut has `cost_ratio=1` and `bottom=k` or
+    `top=k` has `capacity=k`.
+
+    - `cost_ratio`: a miss costs this many false alarms, so select above 1 / (1 + `cost_ratio`).
+    - `fdr`: the longest list whose expected share of false alarms is at most this.
+    - `capacity`: this many places; with either of the above, at most this many.
+    - `shortfall=True`: fill the `capacity` by the expected distance beyond the cut.
+
+    With `by`, ranks and rules apply within each group. It is the name of a column of the input, or
+    one value for each row, as is `tie_break`.
+
+    Persons tied for the last places are reported as "tied", never split silently. `tie_break`
+    gives the places to its lowest values, or with "-name" to its highest. For ties that remain,
+    `ties="include"` takes all, and `ties="lottery"` draws by the ids and `lottery_key` alone.
+
+    If the decision on someone who answered under half of the form depends on what a blank means,
+    an `InputError` asks for it: pass `blanks="missing"`, or read the data with `blanks="wrong"`.
+
+    >>> import lib
+    >>> fit = lib.fit(lib.datasets.load("verbal_aggression"), prior="gaussian")
+    >>> lib.select(fit, top=30).headline
+    '28 selected; 2 places for 10 tied'
+    >>> lib.select(fit, top=30, tie_break="-anger", ties="lottery").headline
+    '30 selected'
+    """
+    check_fit(fit)
+    cuts = {"below": below, "above": above, "below_score": below_score, "above_score": above_score}
+    target = Target.one_of(cuts | {"bottom": bottom, "top": top})
+    rule = Rule.checked(target, cost_ratio, capacity, fdr, shortfall)
+    policy = TiePolicy.checked(fit, ties, tie_break, lottery_key)
+    blanks_known = _blanks_known(fit, blanks)
+    labels = None if by is None else column(fit, by, "by")
+    cells = _cells(fit, labels)
+    _check_room(cells, target, rule, grouped=labels is not None)
+    cut, thetas = (None, np.nan) if target.is_rank else locate(fit, target)
+
+    found = allocate(fit, cells, target, rule, thetas)
+    share, settled = policy.settle(fit, cells, found.share)
+
+    def share_under(other: Fit) -> FloatArray:
+        theirs = _cells(other, labels)
+        return policy.settle(other, theirs, allocate(other, theirs, target, rule, thetas).share)[0]
+
+    if isinstance(fit, Fit) and not blanks_known:
+        _check_blanks(fit, share, share_under)
+
+    scored, probability = cells.of_row >= 0, by_person(found.probability, cells.of_row)
+    persons = pd.DataFrame(
+        {"id": fit.ids, "probability": probability, "decision": decisions(share)}
+    )
+    if labels is not None:
+        persons["group"] = labels
+    if rule.shortfall:
+        persons["shortfall"] = by_person(found.priority, cells.of_row)
+    errors = expected_errors(probability[scored], share[scored])
+    return Selection(
+        target=f"{target}{' of their group' if target.is_rank and labels is not None else ''}",
+        rule=f"{'' if labels is None else 'in each group, '}{rule}",
+        cut=cut,
+        threshold=rule.threshold,
+        persons=persons,
+        share=share,
+        expected_false_alarms=errors.false_alarms,
+        expected_misses=errors.misses,
+        habit=_habit(fit, cells, target, rule, cut, found.probability),
+        groups=None if labels is None else _by_group(cells, probability, share),
+        cautions=tuple(filter(None, [*_cautions(fit, cells, target, rule, cut, found), settled])),
+    )
+
+
+def check_fit(fit: object) -> None:
+    """Raise an `InputError` unless `fit` has a posterior to decide from."""
+    if not isinstance(fit, BaseFit):
+        raise InputError(
+            f"Expected the result of lib.fit or lib.fit_estimates, not a {type(fit).__name__}."
+        )
+
+
+def unconverged(fit: BaseFit) -> str:
+    """The caution that a decision inherits from its fit; empty if the fit converged."""
+    return "" if fit.converged else f"The fit has NOT CONVERGED: {fit.failure}."
+
+
+def _cells(fit: BaseFit, labels: pd.Series | None) -> Cells:
+    return Cells.ungrouped(fit) if labels is None else Cells.grouped(fit, labels)
+
+
+def _check_room(cells: Cells, target: Target, rule: Rule, grouped: bool) -> None:
+    """Refuse a request that everybody meets, whatever their answers."""
+    most = int(cells.total().max())
+    room = f"{'the largest group has' if grouped else 'there are'} only {most:,} with a score"
+    if target.is_rank and target.value >= most:
+        raise InputError(
+            f"{target.keyword} is {target.value:,}, but {room}, so everybody is among them. "
+            "Ask for fewer."
+        )
+    if rule.cost_ratio is None and rule.fdr is None and (rule.capacity or 0) > most:
+        raise InputError(
+            f"capacity is {rule.capacity:,}, but {room}. Ask for fewer places, or add cost_ratio "
+            "or fdr to make it an upper limit."
+        )
+
+
+def _blanks_known(fit: BaseFit, blanks: str | None) -> bool:
+    """Whether the user has said what a blank means. They cannot now contradict the fit."""
+    stated = fit.responses.blanks if isinstance(fit, Fit) else "missing"
+    if blanks is not None:
+        check_option("blanks", blanks, ("missing", "wrong"))
+        if blanks != (stated or "missing"):
+            raise InputError(
+                f"This fit took blanks as {stated or 'missing'}, and the items depend on that. "
+                f"Fit again, to responses.with_blanks({blanks!r})."
+            )
+    return bool(stated or blanks)
+
+
+def _check_blanks(fit: Fit, share: FloatArray, share_under: Callable[[Fit], FloatArray]) -> None:
+    """Stop if scoring blanks as wrong, at the same draws, changes a few-answers decision."""
+    few = np.flatnonzero(fit.responses.status == "few_answers")
+    if not few.size:
+        return
+    other = Fit(fit.responses.with_blanks("wrong"), fit.model, fit.prior, fit.draws, fit.settings)
+    missing, wrong = decisions(share[few]), decisions(share_under(other)[few])
+    differs = np.flatnonzero(missing != wrong)
+    if differs.size:
+        first = differs[0]
+        error = InputError(
+            f"The decision on {listing(fit.ids[few[differs]])}, who answered under half of the "
+            f"form, depends on what a blank means: {listing(fit.ids[few[[first]]])} is "
+            f"{missing[first]} if it means 'not asked', and {wrong[first]} if it means 'could not "
+            "do it'. Say which, with --blanks missing or --blanks wrong."
+        )
+        error.add_note(
+            "In Python, pass blanks='missing' to select, or fit responses.with_blanks('wrong')."
+        )
+        raise error
+
+
+def _habit(
+    fit: BaseFit, cells: Cells, target: Target, rule: Rule, cut: Cut | None, probability: FloatArray
+) -> Habit:
+    sign = -1 if target.is_low else 1
+    extremity = sign * fit.averages.mean[cells.classes]
+    if cut is not None and rule.capacity is None:
+        share, whom = np.where(extremity > sign * cut.theta, 1.0, 0.0), "estimates beyond the cut"
+    else:
+        each = rule.capacity or int(target.value)
+        share = np.concatenate([fill(extremity[at], each, cells.sizes[at]) for at in cells.parts])
+        whom = f"{'lowest' if target.is_low else 'highest'} estimates"
+        whom += " in their groups" if len(cells.labels) > 1 else ""
+    places = round((share * cells.sizes).sum())
+    errors = expected_errors(probability, share, cells.sizes)
+    return Habit(f"taking the {places:,} {whom}", places, *errors)
+
+
+def _by_group(cells: Cells, probability: FloatArray, share: FloatArray) -> pd.DataFrame:
+    scored = cells.of_row >= 0
+    group, probability, share = (
+        cells.groups[cells.of_row[scored]],
+        probability[scored],
+        share[scored],
+    )
+    counts = {"selected": share == 1, "tied": (share > 0) & (share < 1), "places": share}
+    return pd.DataFrame(
+        {"group": cells.labels, "n": cells.total()}
+        | {name: np.bincount(group, x).round().astype(int) for name, x in counts.items()}
+        | {
+            "expected_false_alarms": np.bincount(group, share * (1 - probability)),
+            "expected_misses": np.bincount(group, (1 - share) * probability),
+        }
+    )
+
+
+def _cautions(
+    fit: BaseFit, cells: Cells, target: Target, rule: Rule, cut: Cut | None, found: Allocation
+) -> Iterator[str]:
+    yield unconverged(fit)
+    if cut is not None and not _NEGLIGIBLE_SHARE < cut.share < 1 - _NEGLIGIBLE_SHARE:
+        whom = "nobody" if cut.share < 0.5 else "everybody"
+        hint = "" if cut.score is None else " A raw score goes in below_score or above_score."
+        yield f"Almost {whom} is beyond this cut: check its scale.{hint}"
+    if cut is not None and isinstance(fit, Fit) and fit.responses.left_out:
+        yield f"Raw scores do not count {listing(fit.responses.left_out)}, which did not vary."
+    only_capacity = rule.cost_ratio is None and rule.fdr is None
+    asked = max(target.value * target.is_rank, (rule.capacity or 0) * only_capacity)
+    if len(cells.labels) > 1 and (small := cells.total() <= asked).any():
+        yield (
+            f"Everybody qualifies in a group of at most {asked:,.0f}, whatever their answers: "
+            f"{listing(cells.labels[small])}."
+        )
+    if found.close.any():
+        rows = np.append(found.close, False)[cells.of_row]
+        yield (
+            f"Monte Carlo error could change the decision on {listing(fit.ids[rows])}: they are "
+            "within two standard errors of the cutoff. More draws may settle it, but either "
+            "decision is about as good."
+        )

@@ -1,0 +1,52 @@
+"""Ranks among the members of one's own group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lib.arrays import IntArray
+from lib.posterior.blocks import Average, batched
+from lib.posterior.membership import Cells
+from lib.posterior.ranks import probability_rank_at_most, rank_draws
+from lib.posterior.waist import Block, Grid, Posteriors
+
+_BATCHES = 8
+
+
+@dataclass(frozen=True)
+class _Members:
+    """A waist of one block, which holds only the basis rows that some classes need."""
+
+    grid: Grid
+    sizes: IntArray
+    block: Block
+
+    @classmethod
+    def of(cls, block: Block, grid: Grid, classes: IntArray, sizes: IntArray) -> "_Members":
+        first, weights = block.first[:, classes], block.weights[:, classes]
+        rows = np.unique(first[..., None] + np.arange(weights.shape[2]))
+        return cls(grid, sizes, Block(block.mass[:, rows], np.searchsorted(rows, first), weights))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 1, len(self.block.mass)
+
+    def blocks(self, draws: IntArray) -> Iterator[Block]:
+        yield Block._make(np.ascontiguousarray(array[draws]) for array in self.block)
+
+
+def probability_within(posteriors: Posteriors, cells: Cells, ranks: IntArray) -> Average:
+    """For each cell, the probability of a rank of at most `ranks[g]` within its group g.
+
+    Each block of draws is formed once and serves every group, so the cost is linear in the cells.
+    """
+    batches = batched(rank_draws(posteriors), _BATCHES)
+    totals, parts = np.zeros((len(batches), len(cells.sizes))), cells.parts
+    for draws, total in zip(batches, totals, strict=True):
+        for block in posteriors.blocks(draws):
+            for part, k in zip(parts, ranks, strict=True):
+                group = _Members.of(block, posteriors.grid, cells.classes[part], cells.sizes[part])
+                total[part] += len(block.mass) * probability_rank_at_most(group, k, batches=1).mean
+    lengths = np.array([len(draws) for draws in batches])
+    return Average(totals.sum(axis=0) / lengths.sum(), totals / lengths[:, None])

@@ -1,0 +1,112 @@
+"""Figures of rank uncertainty, for any fit."""
+
+from typing import cast
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from lib.decisions.selection import check_fit
+from lib.decisions.tiers import Tiers
+from lib.errors import InputError
+from lib.figures import style
+from lib.figures.people import evenly, height_for, label_rows, number_axis
+from lib.posterior.base import BaseFit
+
+_MOST_LINES = 150
+_MOST_POINTS = 2000
+_MOST_TIER_LABELS = 14
+
+
+@style.styled
+def caterpillar(
+    fit: BaseFit, ax: Axes | None = None, *, tiers: Tiers | None = None, level: float = 0.9
+) -> Figure:
+    """Everybody's expected rank and rank interval, in order, with `tiers` as shaded bands.
+
+    Rows carry their ids where there is room. Many persons are drawn as one band.
+
+    >>> import lib
+    >>> schools = lib.datasets.league("london_schools")
+    >>> fit = lib.fit_estimates(schools.estimate, schools.se, "gaussian", ids=schools.id)
+    >>> figure = lib.figures.caterpillar(fit, tiers=lib.tiers(fit))
+    """
+    check_fit(fit)
+    if tiers is not None and not np.array_equal(tiers.persons["id"], fit.ids):
+        raise InputError("These tiers are of other persons: pass lib.tiers(fit) of the same fit.")
+    persons, n = fit.persons(level=level), fit.n_persons
+    shown = evenly(np.argsort(persons["rank_mean"].to_numpy(), kind="stable")[:n], _MOST_POINTS)
+    rows, place = persons.iloc[shown], np.linspace(1, n, len(shown))
+    mean, lower, upper = (rows[f"rank_{x}"].to_numpy(float) for x in ("mean", "lower", "upper"))
+
+    ax = style.axes(ax, height=height_for(n))
+    if n <= _MOST_LINES:
+        # A rank takes up a unit of the axis, so that an interval of one rank can still be seen.
+        ax.hlines(place, lower - 0.5, upper + 0.5, color=style.SKY, linewidth=min(4, 130 / n))
+        ax.plot(mean, place, "o", color=style.INK, markersize=np.clip(180 / n, 1.5, 5))
+    else:
+        ax.fill_betweenx(place, lower, upper, step="mid", color=style.SKY, alpha=0.6, linewidth=0)
+        ax.plot(mean, place, color=style.INK, linewidth=1.2)
+    ax.set_xlim(0.5, n + 0.5)
+    ax.set_xlabel(f"Rank (1 is the lowest), with {100 * level:g}% interval")
+    number_axis(ax.xaxis)
+    label_rows(ax, rows["id"], n, "In order of expected rank")
+    if tiers is not None:
+        _shade(ax, tiers.table, n)
+    return cast(Figure, ax.get_figure(root=True))
+
+
+def _shade(ax: Axes, table: pd.DataFrame, n: int) -> None:
+    """Shade alternate tiers, and name as many as have room."""
+    named = -np.inf
+    for tier, first, last in table[["tier", "first_rank", "last_rank"]].to_numpy():
+        if tier % 2 == 0:
+            ax.axhspan(first - 0.5, last + 0.5, color=style.FAINT, alpha=0.55, lw=0, zorder=0)
+        middle = (first + last) / 2
+        if middle - named >= n / (2 * _MOST_TIER_LABELS):
+            place = ax.get_yaxis_transform()
+            ax.text(1.015, middle, f"Tier {tier}", transform=place, va="center", fontsize=8)
+            named = middle
+
+
+def crowding(persons: pd.DataFrame) -> pd.Series:
+    """For each row of `fit.persons()`, the number of others within one posterior SD of its PM.
+
+    >>> crowding(pd.DataFrame({"pm": [0.0, 0.5, 3.0], "psd": [1.0, 0.2, 1.0]})).tolist()
+    [1, 0, 0]
+    """
+    scored = persons[["pm", "psd"]].dropna()
+    ordered, pm, sd = np.sort(scored["pm"]), scored["pm"], scored["psd"]
+    near = np.searchsorted(ordered, pm + sd, side="right") - np.searchsorted(ordered, pm - sd)
+    return pd.Series(near - 1, index=scored.index, name="crowding").reindex(persons.index)
+
+
+@style.styled
+def rank_crowding(fit: BaseFit, ax: Axes | None = None) -> Figure:
+    """Rank SD against the number of others who are within one posterior SD, shaded by that SD.
+
+    The line is half that number, which is about what the rank SD is where the crowd is even.
+
+    >>> import lib
+    >>> fit = lib.fit(lib.datasets.load("verbal_aggression"), prior="gaussian")
+    >>> figure = lib.figures.rank_crowding(fit)
+    """
+    check_fit(fit)
+    persons = fit.persons()
+    points = persons[["pm", "psd", "rank_sd"]].assign(crowding=crowding(persons)).dropna()
+    points = points.drop_duplicates().sort_values("pm")
+    points = points.iloc[evenly(np.arange(len(points)), _MOST_POINTS)]
+
+    ax = style.axes(ax)
+    size = np.clip(4000 / len(points), 6, 30)
+    dots = ax.scatter(points["crowding"], points["rank_sd"], size, points["psd"], cmap="cividis")
+    ax.axline((0, 0), slope=0.5, color=style.GREY, linewidth=1, linestyle=":", zorder=0)
+    ax.set(xlabel="Others within one posterior SD", ylabel="Posterior SD of the rank")
+    ax.set_xlim(right=max(ax.get_xlim()[1], 1))
+    ax.set_ylim(bottom=0)
+    number_axis(ax.xaxis)
+    figure = cast(Figure, ax.get_figure(root=True))
+    figure.colorbar(dots, ax=ax, label="Posterior SD of θ", ticks=MaxNLocator(5))
+    return figure

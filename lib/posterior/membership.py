@@ -1,0 +1,90 @@
+"""Who belongs to which group, and the cells in which groups cross tie classes."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from lib.arrays import IntArray
+from lib.data.options import listing
+from lib.errors import InputError
+
+if TYPE_CHECKING:
+    from lib.posterior.base import BaseFit
+
+ColumnLike = str | ArrayLike
+"""The name of one of the input's other columns, or one value for each row."""
+
+
+def column(fit: "BaseFit", given: ColumnLike, keyword: str) -> pd.Series:
+    """The values that `given` stands for, by row number from 0. `keyword` names it in errors."""
+    if isinstance(given, str):
+        if given in fit.extras:
+            return fit.extras[given].reset_index(drop=True)
+        names = list(map(str, fit.extras.columns))
+        close = get_close_matches(given, names, n=1)
+        raise InputError(
+            f"{keyword}: there is no column {given!r}. "
+            + (f"Did you mean {close[0]!r}? " if close else "")
+            + (f"Name one of {listing(names)}, or give" if names else "Give")
+            + " one value for each row."
+        )
+    if np.ndim(given) != 1 or np.size(given) != len(fit.ids):
+        raise InputError(
+            f"{keyword} must be a column's name, or one value for each of the {len(fit.ids):,} "
+            f"rows in input order; found shape {np.shape(given)}."
+        )
+    return pd.Series(given).reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Persons with the same group and the same tie class, sorted by group.
+
+    Group g has the cells `starts[g]` to `starts[g + 1] − 1`. `of_row` is −1 for no answers.
+    """
+
+    labels: pd.Index
+    starts: IntArray
+    classes: IntArray
+    sizes: IntArray
+    of_row: IntArray
+
+    @classmethod
+    def ungrouped(cls, fit: "BaseFit") -> "Cells":
+        """Everybody in one group, so that the cells are the tie classes."""
+        sizes = fit.posteriors.sizes
+        count = len(sizes)
+        return cls(pd.Index(["all"]), np.array([0, count]), np.arange(count), sizes, fit.classes)
+
+    @classmethod
+    def grouped(cls, fit: "BaseFit", values: pd.Series) -> "Cells":
+        """Groups in the sorted order of their `values`, without those in which nobody answered."""
+        scored, count = fit.classes >= 0, len(fit.posteriors.sizes)
+        group, labels = pd.factorize(values[scored], sort=True)
+        if (group < 0).any():
+            raise InputError(
+                f"by: no group is given for {listing(fit.ids[scored][group < 0])}. "
+                "Fill it in, or give these persons a group of their own."
+            )
+        of_row = np.full(len(scored), -1)
+        of_row[scored], keys = pd.factorize(group * count + fit.classes[scored], sort=True)
+        starts = np.searchsorted(keys, count * np.arange(len(labels) + 1))
+        return cls(labels, starts, keys % count, np.bincount(of_row[scored]), of_row)
+
+    @property
+    def parts(self) -> list[slice]:
+        """Each group's cells."""
+        return list(map(slice, self.starts[:-1], self.starts[1:]))
+
+    @property
+    def groups(self) -> IntArray:
+        """Each cell's group."""
+        return np.repeat(np.arange(len(self.labels)), np.diff(self.starts))
+
+    def total(self, values: np.ndarray | int = 1) -> np.ndarray:
+        """Each group's sum over its persons, of one value for each cell."""
+        return np.add.reduceat(self.sizes * values, self.starts[:-1])
