@@ -25,13 +25,14 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
+    - sphinxarg.ext
     - lib.book.pages
     - lib.book.reference
     - lib.book.verdicts
   config:
     include_patterns: ["chapters/*.md"]
     language: en_GB
-    nb_execution_raise_on_error: true
+    # A failing cell is a warning, which fails the build. Raising instead would hide its traceback.
     nb_execution_show_tb: true
     nb_eval_name_regex: ".+"
     nb_render_markdown_format: myst

@@ -125,3 +125,10 @@ def test_a_folder_of_the_users_is_not_emptied(tmp_path):
 def test_bad_options_are_explained(tmp_path, options, advice):
     with pytest.raises(InputError, match=advice):
         build(tmp_path, **options)
+
+
+def test_a_failing_cell_fails_even_a_report_and_shows_its_error(run, tmp_path, capsys):
+    chapter = tmp_path / "source/chapters/sums.md"
+    chapter.write_text(chapter.read_text().replace("6 * 7", "6 / 0"))
+    assert run({"ratio": 4.5, "size": 3}, claims="report") == 1
+    assert "ZeroDivisionError" in capsys.readouterr().err
