@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 ESTIMATORS = ("exact", "draws")
 SCALES = ("reporting", "standard")
 _QUARTILES = {"lower quartile of G": 0.25, "median of G": 0.5, "upper quartile of G": 0.75}
-_LOW_RELIABILITY = 0.7
+_LOW_RECOVERY = 0.7
 
 
 @dataclass(frozen=True)
@@ -328,11 +328,15 @@ class BaseFit(ABC):
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reader should know before using the results."""
-        if self.reliability.empirical >= _LOW_RELIABILITY:
+        # Judged on ranks, because a few prior-driven scores can swamp the variance of θ.
+        persons, sizes = self.n_persons, self.posteriors.sizes
+        between = np.average((self.averages.rank_mean - (persons + 1) / 2) ** 2, weights=sizes)
+        recovered = 12 * between / (persons**2 - 1)
+        if recovered >= _LOW_RECOVERY:
             return ()
         return (
-            f"The empirical reliability is below {_LOW_RELIABILITY}, so individual ranks are very "
-            "uncertain. Report them with their intervals, or as tiers.",
+            f"Expected ranks have only {recovered:.0%} of the variance of true ranks, so a single "
+            "rank says little. Report ranks with their intervals, or as tiers.",
         )
 
     def _prior_text(self) -> str:

@@ -7,10 +7,10 @@ Euler-Maclaurin terms below remove that error and the next.
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
-from scipy.ndimage import correlate1d
 from scipy.special import ndtri
 
 from lib.arrays import FloatArray
+from lib.jit import kernel
 from lib.posterior.waist import Grid
 
 # What to add to the sum of masses up to and including cell j, as weights on cells j-2 to j+2.
@@ -24,16 +24,45 @@ def cdf_at_nodes(mass: FloatArray) -> FloatArray:
 
     The correction is antisymmetric, so Pr(A < B) + Pr(B < A) is exactly one.
     """
-    return mass.cumsum(axis=-1) + correlate1d(mass, _TO_NODE, mode="constant")
+    return _partial_sums(mass, _TO_NODE, monotone=False)
 
 
 def cdf_at_edges(mass: FloatArray) -> FloatArray:
     """The distribution function at every edge, rising from exactly 0 to exactly 1."""
-    cdf = np.zeros((*mass.shape[:-1], mass.shape[-1] + 1))
-    correlate1d(mass, _TO_UPPER_EDGE, mode="constant", output=cdf[..., 1:])
-    cdf[..., 1:] += mass.cumsum(axis=-1)
-    cdf[..., -1] = 1
-    return np.maximum.accumulate(np.minimum(cdf, 1, out=cdf), axis=-1, out=cdf)
+    return _partial_sums(mass, _TO_UPPER_EDGE, monotone=True)
+
+
+def _partial_sums(mass: FloatArray, stencil: FloatArray, monotone: bool) -> FloatArray:
+    rows = np.ascontiguousarray(mass).reshape(-1, mass.shape[-1])
+    sums = np.empty((len(rows), rows.shape[1] + monotone))
+    _sum_rows(rows, stencil, monotone, sums)
+    return sums.reshape(*mass.shape[:-1], -1)
+
+
+@kernel
+def _sum_rows(rows: FloatArray, stencil: FloatArray, monotone: bool, sums: FloatArray) -> None:
+    """One pass, where NumPy would take four. A monotone result has an extra entry, 0, in front."""
+    cells = rows.shape[1]
+    padded, corrections = np.empty(cells + 4), np.empty(cells)
+    padded[0] = padded[1] = padded[-2] = padded[-1] = 0.0
+    s0, s1, s2, s3, s4 = stencil[0], stencil[1], stencil[2], stencil[3], stencil[4]
+    for r in range(len(rows)):
+        for j in range(cells):
+            padded[j + 2] = rows[r, j]
+        for j in range(cells):
+            corrections[j] = s0 * padded[j] + s1 * padded[j + 1] + s2 * padded[j + 2]
+            corrections[j] += s3 * padded[j + 3] + s4 * padded[j + 4]
+        total = highest = 0.0
+        if monotone:
+            for j in range(cells):
+                total += rows[r, j]
+                highest = max(highest, min(total + corrections[j], 1.0))
+                sums[r, j + 1] = highest
+            sums[r, 0], sums[r, cells] = 0.0, 1.0
+        else:
+            for j in range(cells):
+                total += rows[r, j]
+                sums[r, j] = total + corrections[j]
 
 
 def probit(probability: FloatArray) -> FloatArray:

@@ -36,7 +36,8 @@ def shifted_binomial_cdf(count: float, mean: float, variance: float, lean: float
     """Pr(S ≤ count), for the shifted binomial with the first three cumulants of S.
 
     `lean` is ΣF²(1 − F). The result is exact for a single tie class, and in the Poisson limits
-    at both ends of the scale, where a normal approximation is not.
+    at both ends of the scale, where a normal approximation is not. It is at its worst, off by up
+    to 0.01, where a few large chances mix with many small ones.
     """
     if variance < 1e-7:
         return 1.0 if count > mean - 0.5 else 0.0
@@ -182,13 +183,16 @@ def add_rank_cdf(
     """
     reached, first, last = out[0, -1], 0, 0
     scratch = np.empty((2, EXACT_UP_TO + 3))
-    slack = 1e-5 / _cumulants(step.counts, cdf[-1])[0]
+    persons = _cumulants(step.counts, cdf[-1])[0]
+    slack = 1e-5 / persons
     mean_left = variance_left = 0.0
     for cell in range(len(cdf) - 1):
         mean_right, variance_right, _ = _cumulants(step.counts, cdf[cell + 1])
         moved, sd = mean_right - mean_left, math.sqrt((variance_left + variance_right) / 2 + 0.25)
+        # Near either end the integrand is an exponential cut short, which needs shorter steps.
+        stride = min(sd, 0.2 * (1 + max(min(mean_left, persons - mean_right), 0.0)))
         mean_left, variance_left = mean_right, variance_right
-        pieces = max(int(moved / sd) + 1, 2 if moved > 1e-3 else 1)
+        pieces = max(int(moved / stride) + 1, 2 if moved > 1e-3 else 1)
         for piece in range(pieces):
             _advance(cdf, cell, (piece + 1) / pieces, member, reached, step)
             cumulants = _cumulants(step.counts, step.cdf)

@@ -41,9 +41,13 @@ def statuses(responses: Responses) -> NDArray[np.object_]:
 
 
 def _extreme(responses: Responses) -> BoolArray:
-    scores, tops = responses.scores, responses.max_scores.astype(np.int8)
-    perfect = ((scores == tops) | (scores == MISSING)).all(axis=1)
-    return (perfect | (responses.raw_score == 0)) & (responses.n_answered > 0)
+    raw, answered, tops = responses.raw_score, responses.n_answered, responses.max_scores
+    perfect = raw >= answered * tops.min()  # necessary, and true of few
+    scores = responses.scores[perfect]
+    perfect[np.flatnonzero(perfect)] = ((scores == tops.astype(np.int8)) | (scores == MISSING)).all(
+        axis=1
+    )
+    return (perfect | (raw == 0)) & (answered > 0)
 
 
 def _counts(responses: Responses) -> dict[str, Any]:
@@ -218,6 +222,6 @@ class Fit(BaseFit):
             found.append(
                 f"For {count:,} with a zero or perfect score, θ is set by the prior's tails and "
                 "not by the data. Report percentiles, which are hardly affected; CB, GR and "
-                "the empirical reliability are."
+                "both reliabilities can be."
             )
         return (*found, *super().cautions, *self.responses.notes)

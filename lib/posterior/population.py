@@ -103,7 +103,11 @@ def distribution_table(draws: Draws, level: float, theta: FloatArray | None) -> 
     """The posterior mean of G's density and CDF, with pointwise bands."""
     if theta is None:
         low, high = central_range(draws, 0.998)
-        theta = np.linspace(low, high, _POINTS)
+        lower, upper = central_range(draws, 0.5)
+        # Points thin out in the tails, which can be hundreds of times as long as the body.
+        centre, core = (lower + upper) / 2, 2 * (upper - lower)
+        first, last = np.arcsinh(np.array([low - centre, high - centre]) / core)
+        theta = centre + core * np.sinh(np.linspace(first, last, _POINTS))
     columns = {"theta": theta}
     for name, values in zip(("density", "cdf"), density_and_cdf(draws, theta), strict=True):
         lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)

@@ -83,7 +83,8 @@ def assemble(
 
     A column of the input that has one of our names gets the suffix `_input`.
     """
-    table = dict(leading) | {name: columns[name] for name in _SUMMARIES if name in columns}
+    table = {name: values.copy() for name, values in leading.items()}
+    table |= {name: columns[name] for name in _SUMMARIES if name in columns}
     table |= {f"rank_{part}": columns[f"rank_{part}"] for part in _RANKS}
     table |= {f"percentile_{part}": 100 * table[f"rank_{part}"] / highest_rank for part in _RANKS}
     for name in ("rank_lower", "rank_upper"):
@@ -92,5 +93,5 @@ def assemble(
     for name, values in extras.reset_index(drop=True).items():
         while name in table:
             name = f"{name}_input"
-        table[name] = values
-    return pd.DataFrame(table)
+        table[name] = values.copy()
+    return pd.DataFrame(table, copy=False)
