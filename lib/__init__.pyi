@@ -24,3 +24,4 @@ from .posterior.checks import check_scores as check_scores
 from .posterior.criteria import compare_fits as compare_fits
 from .posterior.criteria import loo as loo
 from .theory.rule_dependence import rule_dependence as rule_dependence
+from .report.folder import write_report as write_report

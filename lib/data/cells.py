@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII)
 def text(value: object) -> str:
     """A cell as its author would write it: an id stored as 12.0 is "12", and a blank is ""."""
     if isinstance(value, str):
-        return value.strip().strip("\u200b\ufeff")
+        return unicodedata.normalize("NFC", value.strip().strip("\u200b\ufeff"))
     if value is None or pd.isna(value) is True:
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
@@ -49,7 +49,7 @@ def token(value: object) -> str:
 
 def number(word: str) -> float:
     """The value of a token, counting yes as 1 and no as 0. NaN for any other text."""
-    return float(word) if _NUMBER.fullmatch(word) else WORDS.get(word, np.nan)
+    return float(word if _NUMBER.fullmatch(word) else WORDS.get(word, np.nan))
 
 
 def distinct(cells: pd.Series, spell: Callable[[Any], str] = text) -> tuple[IntArray, list[str]]:

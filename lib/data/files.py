@@ -5,12 +5,14 @@ import io
 import re
 import zipfile
 from collections import Counter
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from lib.data.headers import headed
 from lib.data.options import MAX_CELLS, check_size, listing, refusal
@@ -62,9 +64,10 @@ def _check_bytes(path: Path, size: int) -> None:
 
 
 def _delimited(path: Path, encoding: str | None, notes: list[str]) -> pd.DataFrame:
-    # Left to choose among all code pages, the detector misreads a short list of names.
+    # The first that fits is taken: the detector's own ranking misreads a short list of names.
     candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = charset_normalizer.from_path(path, cp_isolation=candidates, threshold=10).best()
+    matches = charset_normalizer.from_path(path, cp_isolation=candidates, threshold=10)
+    match = min(matches, key=lambda found: found.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
         raise refusal(
             f'"{path.name}" is not text in {encoding or "UTF-8, UTF-16 or Windows-1252"}. '
@@ -76,15 +79,24 @@ def _delimited(path: Path, encoding: str | None, notes: list[str]) -> pd.DataFra
     lines = list(islice(io.StringIO(content[: 2**20], newline=None), 200))
     separator, width = _separator(lines)
     check_size(max(content.count("\n"), content.count("\r")) - 1, width, MAX_ROWS)
-    return pd.read_csv(
+    # Cells are read as text, which keeps leading zeros, and packed a chunk at a time.
+    chunks = pd.read_csv(
         io.BytesIO(content.encode()),
         sep=separator,
         names=range(width),
-        dtype="category",
+        dtype=object,
+        chunksize=max(1, 2**21 // width),
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
     )
+    packed = [[_packed(chunk[at]) for at in chunk] for chunk in chunks]
+    return pd.DataFrame(dict(enumerate(map(union_categoricals, zip(*packed, strict=True)))))
+
+
+def _packed(cells: pd.Series) -> pd.Categorical:
+    codes, words = pd.factorize(cells)
+    return pd.Categorical.from_codes(codes, words)
 
 
 def _separator(lines: list[str]) -> tuple[str, int]:
@@ -114,11 +126,12 @@ def _workbook(path: Path, sheet: str | int | None, notes: list[str]) -> pd.DataF
         _check_unpacked(path)
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
+        cells_of = partial(book.get_sheet_by_name, load_merged_cells=False)
         if sheet is None:
             shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             tables = [s.name for s in book.sheets_metadata if (s.typ, s.visible) == shown]
             if len(tables) > 1:
-                tables = [name for name in tables if book.get_sheet_by_name(name).width > 1]
+                tables = [name for name in tables if cells_of(name).width > 1]
             if len(tables) > 1:
                 raise refusal(
                     f'"{path.name}" has tables in the sheets {listing(tables)}. '
@@ -131,7 +144,7 @@ def _workbook(path: Path, sheet: str | int | None, notes: list[str]) -> pd.DataF
             raise refusal(f'--sheet: "{path.name}" has {listing(names)}, but no "{sheet}".')
         if len(names) > 1:
             notes.append(f'Read the sheet "{name}".')
-        cells = book.get_sheet_by_name(name)
+        cells = cells_of(name)
         check_size(cells.total_height, cells.total_width, MAX_ROWS)
         return pd.DataFrame(cells.to_python(skip_empty_area=False), dtype=object)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from lib.arrays import BoolArray, IntArray
 from lib.data.cells import distinct, number, text, token
 from lib.data.options import listing
 from lib.errors import InputError
@@ -18,6 +19,10 @@ def headed(grid: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     rows = np.flatnonzero(filled.any(axis=1))
     if len(rows) < 2:
         raise InputError("The file has no table: it needs a row of headings and rows of data.")
+    end = _end_of_table(grid, filled, rows)
+    if end < len(rows):
+        notes.append(f"Set aside row {listing(grid.index[rows[end:]], quote='')}: a footnote.")
+        rows = rows[:end]
     top = [[text(cell) for cell in row] for row in grid.iloc[rows[:50]].to_numpy(object)]
     start = _header_row(top)
     if start:
@@ -45,6 +50,22 @@ def headed(grid: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
                 f'headed "{name}". Rename or remove one.'
             )
     return grid.iloc[body, list(kept.values())].set_axis(list(kept), axis=1)
+
+
+def _end_of_table(grid: pd.DataFrame, filled: BoolArray, rows: IntArray) -> int:
+    """The number of `rows` above any footnotes.
+
+    An absent person also fills one cell. So a footnote is a phrase that an empty row sets apart,
+    or a line of bare punctuation.
+    """
+    end = len(rows)
+    for at in range(len(rows) - 1, max(1, len(rows) - 20), -1):
+        if filled[rows[at]].sum() > 1:
+            break
+        line = text(grid.iloc[rows[at], filled[rows[at]].argmax()])
+        if (" " in line and rows[at] > rows[at - 1] + 1) or not any(map(str.isalnum, line)):
+            end = at
+    return end
 
 
 def _header_row(top: list[list[str]]) -> int:

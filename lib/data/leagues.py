@@ -14,7 +14,8 @@ from lib.data.scoring import Coding
 from lib.data.units import unit_means
 from lib.errors import InputError
 
-_UNITS = (r"(unit|school|hospital|provider|lecturer|teacher|site|centre|region)( \w+)?", "name")
+_KINDS = ("unit", "teacher", "lecturer", "school", "hospital", "provider", "site", "centre")
+_UNITS = (*(f"{kind}( (id|name|code|no|number))?" for kind in _KINDS), "name", "region")
 _ESTIMATES = ("est(imate)?s?", "effect( size)?|value added|yi", "mean|average|score|value|rate|y")
 _ERRORS = (r"s ?e[im]?|std? ?err(or)?|standard ?errors?",)
 

@@ -18,3 +18,7 @@ from .ranks import rank_crowding as rank_crowding
 from .selection import error_trade_off as error_trade_off
 from .selection import percentile_rules as percentile_rules
 from .selection import selection_probabilities as selection_probabilities
+from .summaries import ensembles as ensembles
+from .summaries import nine_estimate_sets as nine_estimate_sets
+from .summaries import posteriors_and_summaries as posteriors_and_summaries
+from .population import population_density as population_density

@@ -1,1 +1,1 @@
-"""The HTML report and the tables written beside it."""
+"""The HTML report and its spreadsheets, and the commands that write them."""

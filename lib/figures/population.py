@@ -1,0 +1,34 @@
+"""The estimated population of any fit."""
+
+from typing import cast
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lib.figures import style
+from lib.posterior.base import BaseFit
+from lib.posterior.fit import Fit
+
+
+@style.styled
+def population_density(fit: BaseFit, ax: Axes | None = None, *, level: float = 0.9) -> Figure:
+    """The posterior mean density of G, with a pointwise band of probability `level`.
+
+    >>> import lib
+    >>> fit = lib.fit(lib.datasets.load("lsat7"), prior="gaussian")
+    >>> figure = lib.figures.population_density(fit)
+    """
+    curve = fit.distribution(level)
+    colour = style.PRIOR_COLOURS.get(str(fit.prior), style.INK)
+    ax = style.axes(ax, height=2.8)
+    band = curve["density_lower"], curve["density_upper"]
+    ax.fill_between(curve["theta"], *band, color=colour, alpha=0.2, linewidth=0)
+    ax.plot(curve["theta"], curve["density"], color=colour)
+    if isinstance(fit, Fit):
+        unit = "logits" if fit.settings.scale == "reporting" else "population SDs"
+        ax.set_xlabel(f"True trait θ, in {unit}")
+    else:
+        ax.set_xlabel("True value, in the units of the estimates")
+    ax.set_ylabel("Density")
+    ax.set_ylim(bottom=0)
+    return cast(Figure, ax.get_figure(root=True))

@@ -1,0 +1,150 @@
+"""What `rankbook report`, `league` and `score` do, once their arguments are parsed."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numba.core import event
+
+from lib.data.leagues import read_league
+from lib.data.reading import read_responses
+from lib.data.writing import check_free, staged
+from lib.decisions.selection import select
+from lib.errors import ConvergenceError, InputError
+from lib.posterior.base import BaseFit
+from lib.posterior.fit import Fit
+from lib.posterior.fitting import fit, fit_estimates
+from lib.posterior.storage import load
+from lib.report.folder import DIAGNOSTICS, PRODUCTS, write_report
+from lib.report.sheets import write_csv, write_workbook
+
+
+@dataclass(frozen=True)
+class Request:
+    """A command line, with its flags sorted by the function whose keywords they are."""
+
+    typed: str
+    file: Path
+    out: Path
+    force: bool
+    reading: dict[str, Any]
+    fitting: dict[str, Any]
+    selecting: dict[str, Any]
+    content: dict[str, Any]
+    keep_unconverged: bool
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that are read."""
+        key = self.reading.get("key")
+        return [self.file, *([Path(key).expanduser()] if key else [])]
+
+    def provenance(self) -> list[tuple[str, str]]:
+        """What is needed to repeat the command, and to know its input again."""
+        lines = [("Command", self.typed)]
+        for path in self.inputs:
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            lines.append((f"SHA-256 of {path.name}", digest))
+        return lines
+
+
+class _CompileNotice(event.Listener):
+    shown = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.shown:
+            self.shown = True
+            print("Compiling for this computer. It takes about a minute, once.", file=sys.stderr)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def compile_notice() -> Iterator[None]:
+    """Say so if a kernel has to be compiled. One that comes from the cache raises no event."""
+    with event.install_listener("numba:compile", _CompileNotice()):
+        yield
+
+
+def report(request: Request, with_sensitivity: bool) -> None:
+    """From a file of answers to a folder of results."""
+    check_free(request.out, PRODUCTS, request.force, request.inputs)
+    responses = read_responses(request.file, model=request.fitting["model"], **request.reading)
+    print(f"Read {request.file.name}: {responses}", flush=True)
+    fitted = _converged(fit(responses, **request.fitting, on_unconverged="keep"), request)
+    selection = select(fitted, **request.selecting) if request.selecting else None
+    compared = None
+    if with_sensitivity:
+        from lib.studies.sensitivity import sensitivity
+
+        shared = {k: x for k, x in request.fitting.items() if k not in ("prior", "scale")}
+        compared = sensitivity(responses, **shared)
+    _finish(fitted, request, selection=selection, sensitivity=compared)
+
+
+def league(request: Request, lower_is_better: bool) -> None:
+    """From a file of estimates or observations to a folder of results."""
+    check_free(request.out, PRODUCTS, request.force, request.inputs)
+    units = read_league(request.file, **request.reading)
+    print(f"Read {request.file.name}: {units}", flush=True)
+    options = {"ids": units.ids, "extras": units.extras, "on_unconverged": "keep"}
+    fitted = _converged(
+        fit_estimates(units.estimate, units.se, **options, **request.fitting), request
+    )
+    swap = {"top": "bottom", "bottom": "top"} if lower_is_better else {}
+    selecting = {swap.get(name, name): value for name, value in request.selecting.items()}
+    selection = select(fitted, **selecting) if selecting else None
+    _finish(
+        fitted, request, selection=selection, lower_is_better=lower_is_better, notes=units.notes
+    )
+
+
+def score(request: Request, saved: Path) -> None:
+    """From a saved fit and a file of new answers to the new persons' results."""
+    check_free(request.out, ("persons.csv", "results.xlsx"), request.force, [saved, request.file])
+    fitted = load(saved)
+    if not isinstance(fitted, Fit):
+        raise InputError(f'"{saved}" is a league table, which has no items to score answers on.')
+    responses = read_responses(request.file, like=fitted.responses, **request.reading)
+    print(f"Read {request.file.name}: {responses}", flush=True)
+    if not fitted.converged:
+        print(f"The saved fit had NOT CONVERGED: {fitted.failure}.", file=sys.stderr)
+    persons = fitted.score(responses, **request.content)
+    ranks = f"Each is ranked alone among the {fitted.n_persons:,} fitted persons; 1 is the lowest."
+    about = [("Ranks", ranks), *(("Note", note) for note in responses.notes)]
+    with staged(request.out) as scratch:
+        write_csv(persons, scratch / "persons.csv")
+        write_workbook({"Persons": persons}, about + request.provenance(), scratch / "results.xlsx")
+    print(f"{ranks}\nWrote persons.csv and results.xlsx in {request.out}")
+
+
+def _converged(fitted: BaseFit, request: Request) -> BaseFit:
+    if fitted.converged or request.keep_unconverged:
+        return fitted
+    with staged(request.out) as scratch:
+        write_csv(fitted.diagnostics(), scratch / DIAGNOSTICS)
+    advice = "Leave out --draws" if "draws" in request.fitting else "Try --prior gaussian"
+    raise ConvergenceError(
+        f"Not converged: {fitted.failure.rstrip('.')}. Only {request.out / DIAGNOSTICS} was "
+        f"written. {advice}, or pass --on-unconverged keep to see the report under a warning.",
+        fitted,
+    )
+
+
+def _finish(fitted: BaseFit, request: Request, **content: Any) -> None:
+    results = write_report(
+        fitted,
+        request.out,
+        title=request.file.name,
+        provenance=request.provenance(),
+        force=request.force,
+        **request.content,
+        **content,
+    )
+    print(f"\n{results}\n\nOpen {request.out / 'report.html'}")

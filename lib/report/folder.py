@@ -1,0 +1,90 @@
+"""A folder of results: the page, the spreadsheets and the fit."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lib.data.writing import check_free, staged
+from lib.decisions.result import Selection
+from lib.decisions.tiers import tiers
+from lib.errors import InputError
+from lib.posterior.base import BaseFit
+from lib.report.page import render
+from lib.report.results import Results
+from lib.report.sheets import write_csv, write_workbook
+
+if TYPE_CHECKING:
+    from lib.studies.sensitivity import Sensitivity
+
+DIAGNOSTICS = "diagnostics.csv"
+PRODUCTS = ("report.html", "persons.csv", "items.csv", "results.xlsx", "fit.nc", DIAGNOSTICS)
+
+
+def write_report(
+    fit: BaseFit,
+    out: str | PathLike[str],
+    *,
+    selection: Selection | None = None,
+    sensitivity: "Sensitivity | None" = None,
+    groups: str | None = None,
+    level: float = 0.9,
+    misorder_rate: float = 0.05,
+    lower_is_better: bool = False,
+    title: str = "",
+    notes: Sequence[str] = (),
+    provenance: Sequence[tuple[str, str]] = (),
+    force: bool = False,
+) -> Results:
+    """Write report.html, persons.csv, items.csv, results.xlsx and fit.nc into the folder `out`.
+
+    The page is one file that needs no network. `selection` and `sensitivity` are results of
+    `lib.select` and `lib.sensitivity`, and `groups` names a column whose groups are compared.
+    `notes` and `provenance` add to the record of what was read and how. Nothing is written unless
+    all of it can be, and earlier results are replaced only with `force`.
+
+    >>> import lib, os, tempfile
+    >>> fit = lib.fit(lib.datasets.load("lsat7"), prior="gaussian")
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     results = lib.write_report(fit, out, selection=lib.select(fit, bottom=50))
+    ...     sorted(os.listdir(out))
+    ['fit.nc', 'items.csv', 'persons.csv', 'report.html', 'results.xlsx']
+    """
+    folder = Path(out).expanduser()
+    check_free(folder, PRODUCTS, force, ())
+    levels = tiers(fit, misorder_rate)
+    if selection is not None and not np.array_equal(selection.persons["id"], fit.ids):
+        raise InputError("The selection is of other persons: make it from the same fit.")
+    means = None if groups is None else fit.groups(groups, level=level)
+    results = Results(
+        fit, title, level, levels, selection, means, sensitivity, lower_is_better, notes, provenance
+    )
+    sheets = {
+        f"{results.noun.capitalize()}s": results.persons,
+        "Items": results.items,
+        "Tiers": levels.table,
+        "Groups": means,
+        "Sensitivity": None if sensitivity is None else sensitivity.contrasts,
+        "Diagnostics": fit.diagnostics(),
+    }
+    about = [
+        ("Summary", f"{results.warning} {results.findings.verdict}".strip()),
+        ("Ranks", results.direction),
+        *([("Selection", selection.headline), *selection.facts()] if selection else []),
+        *(("Note", note) for note in results.notes),
+        *results.settings(),
+    ]
+    with staged(folder) as scratch:
+        (scratch / "report.html").write_text(render(results), "utf-8")
+        write_csv(results.persons, scratch / "persons.csv")
+        if results.items is not None:
+            write_csv(results.items, scratch / "items.csv")
+        tables = {name: table for name, table in sheets.items() if table is not None}
+        write_workbook(tables, about, scratch / "results.xlsx")
+        fit.save(scratch / "fit.nc")
+        stale = set(PRODUCTS) - {path.name for path in scratch.iterdir()}
+    for name in stale:  # Left by an earlier run, they would pass for part of this one.
+        (folder / name).unlink(missing_ok=True)
+    return results

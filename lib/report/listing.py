@@ -1,0 +1,97 @@
+"""The table of persons in the form that the page sorts and searches.
+
+A column is its distinct texts in sorted order, and each row's index into them. That is small,
+since few results are distinct, and the page needs no rules of its own for formatting or sorting.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lib.data.cells import text
+from lib.report.results import Results
+
+MOST_ROWS = 250_000
+_MOST_EXTRAS = 6
+
+
+@dataclass(frozen=True)
+class Column:
+    """`texts[codes[row]]` is a cell. The last text is the blank, which the code -1 also reaches."""
+
+    heading: str
+    numeric: bool
+    texts: list[str]
+    codes: list[int]
+
+    @classmethod
+    def of_numbers(cls, heading: str, template: str, *parts: pd.Series) -> "Column":
+        """Cells that fill `template` from one series or several, sorted by these in turn."""
+        values = np.column_stack([part.to_numpy(float, na_value=np.nan) for part in parts])
+        order = np.lexsort(values.T[::-1])
+        order = order[~np.isnan(values[order, 0])]
+        written = [template.format(*row) for row in values[order].tolist()]
+        found, texts = pd.factorize(np.array(written, dtype=object))
+        codes = np.full(len(values), -1)
+        codes[order] = found
+        return cls(heading, True, [*(t.replace("-", "−") for t in texts), ""], codes.tolist())
+
+    @classmethod
+    def of_texts(cls, heading: str, cells: pd.Series) -> "Column":
+        """Cells as they are, sorted so that "7B" comes before "10A"."""
+        written = [text(cell) for cell in cells.tolist()]
+        texts = sorted(set(written) - {""}, key=_natural)
+        return cls(heading, False, [*texts, ""], pd.Index(texts).get_indexer(written).tolist())
+
+
+def _natural(word: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(24), word.casefold()), word
+
+
+def decimals(errors: pd.Series) -> int:
+    """The decimal places that show two digits of a typical error."""
+    return int(np.clip(1 - np.floor(np.log10(max(errors.median(), 1e-9))), 0, 9))
+
+
+def columns(results: Results) -> list[Column]:
+    """The columns on the page, with the rows in order from the top of the ranking."""
+    ordered = results.persons.sort_values(
+        "rank_mean", ascending=results.lower_is_better, kind="stable"
+    )
+    return list(_columns(ordered.head(MOST_ROWS), results))
+
+
+def _columns(table: pd.DataFrame, results: Results) -> Iterator[Column]:
+    number = f"{{:z,.{decimals(table['psd'])}f}}"
+    interval = f"{100 * results.level:g}% interval"
+    extras = table.iloc[:, table.shape[1] - results.fit.extras.shape[1] :].iloc[:, :_MOST_EXTRAS]
+    yield Column.of_texts("Id" if results.fit.has_ids else "Row", table["id"])
+    if results.selection is not None:
+        yield Column.of_texts("Decision", table["decision"])
+        yield Column.of_numbers("Probability", "{:.0%}", table["probability"])
+    yield Column.of_numbers("Tier", "{:.0f}", table["tier"])
+    yield Column.of_numbers(
+        "Expected rank", "{:,.1f}" if len(table) < 1000 else "{:,.0f}", table["rank_mean"]
+    )
+    yield Column.of_numbers(interval, "{:,.0f}–{:,.0f}", table["rank_lower"], table["rank_upper"])
+    yield Column.of_numbers("Percentile", "{:.0f}", table["percentile_mean"])
+    if results.noun == "person":
+        scored = table["n_answered"] > 0
+        yield Column.of_numbers("Raw score", "{:.0f}", table["raw_score"].where(scored))
+        if table["n_answered"].nunique() > 1:
+            yield Column.of_numbers("Items answered", "{:.0f}", table["n_answered"])
+    else:
+        yield Column.of_numbers("Given estimate", number, table["estimate"])
+        yield Column.of_numbers("Standard error", number, table["se"])
+    yield Column.of_numbers("Estimate", number, table["pm"])
+    yield Column.of_numbers("SD", number, table["psd"])
+    if (noted := table["status"] != "ok").any():
+        yield Column.of_texts("Note", table["status"].where(noted).str.replace("_", " "))
+    for name, cells in extras.items():
+        if cells.dtype.kind in "iuf":
+            yield Column.of_numbers(str(name), "{:.15g}", cells)
+        else:
+            yield Column.of_texts(str(name), cells)

@@ -1,0 +1,124 @@
+"""Everything that a report shows, worked out once for the page and the spreadsheets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from lib.decisions.result import Selection
+from lib.decisions.tiers import Tiers
+from lib.posterior.base import BaseFit
+from lib.posterior.fit import Fit
+from lib.report.findings import Findings
+
+if TYPE_CHECKING:
+    from lib.studies.sensitivity import Sensitivity
+
+BOTH_WAYS = ("percentile_blanks_missing", "percentile_blanks_wrong")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The tables and findings that `lib.write_report` wrote."""
+
+    fit: BaseFit
+    title: str
+    level: float
+    tiers: Tiers
+    selection: Selection | None
+    groups: pd.DataFrame | None
+    sensitivity: "Sensitivity | None"
+    lower_is_better: bool
+    extra_notes: Sequence[str]
+    provenance: Sequence[tuple[str, str]]
+
+    @property
+    def noun(self) -> str:
+        """What is ranked."""
+        return "person" if isinstance(self.fit, Fit) else "unit"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the data were read, and what was set aside."""
+        own = self.fit.responses.notes if isinstance(self.fit, Fit) else ()
+        return (*own, *self.extra_notes)
+
+    @property
+    def warning(self) -> str:
+        """What must be said before anything else; empty if the fit converged."""
+        failure = self.fit.failure.rstrip(".")
+        return f"NOT CONVERGED: {failure}. Do not act on these figures." if failure else ""
+
+    @cached_property
+    def persons(self) -> pd.DataFrame:
+        """`fit.persons()`, with each one's tier and any decision before the input's columns."""
+        table = self.fit.persons(level=self.level)
+        own = table.shape[1] - self.fit.extras.shape[1]
+        added: dict[str, Any] = {"tier": self.tiers.persons["tier"]}
+        if self.noun == "unit":
+            ranks = table[["rank_mean", "rank_upper", "rank_lower"]]
+            places = ranks.iloc[:, [0, 2, 1]] if self.lower_is_better else len(table) + 1 - ranks
+            added |= places.set_axis(["place_mean", "place_lower", "place_upper"], axis=1)
+        if self.selection is not None:
+            added |= self.selection.persons.drop(columns=["id", "group"], errors="ignore")
+        added |= self._both_ways(table)
+        extras = table.iloc[:, own:].rename(columns=lambda c: f"{c}_input" if c in added else c)
+        return pd.concat([table.iloc[:, :own], pd.DataFrame(added), extras], axis=1)
+
+    def _both_ways(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        """The percentile of those with few answers under each meaning of a blank."""
+        fit, few = self.fit, table["status"] == "few_answers"
+        if not isinstance(fit, Fit) or not few.any():
+            return {}
+        wrong = fit.responses.blanks == "wrong"
+        responses = fit.responses.with_blanks("missing" if wrong else "wrong")
+        other = Fit(responses, fit.model, fit.prior, fit.draws, fit.settings).percentiles()
+        ways = [table["percentile_mean"].where(few), other["p_bar"].where(few)]
+        return dict(zip(BOTH_WAYS, ways[::-1] if wrong else ways, strict=True))
+
+    @cached_property
+    def items(self) -> pd.DataFrame | None:
+        """`fit.items()`; None for a league table."""
+        return self.fit.items() if isinstance(self.fit, Fit) else None
+
+    @cached_property
+    def findings(self) -> Findings:
+        """The figures that open the report."""
+        spans = (self.persons["rank_upper"] - self.persons["rank_lower"] + 1).dropna()
+        span = int(np.quantile(spans, 0.5, method="higher"))
+        return Findings.of(self.fit, self.noun, self.tiers, span, self.level, self.lower_is_better)
+
+    @property
+    def direction(self) -> str:
+        """Which end of the ranking is which."""
+        if self.noun == "person":
+            return "Rank 1 is the lowest."
+        end = "lowest" if self.lower_is_better else "highest"
+        better = "Lower" if self.lower_is_better else "Higher"
+        return (
+            f"Rank 1 is the lowest value. {better} is better, so the top of the table, and place 1 "
+            f"in the spreadsheets, is the {end}."
+        )
+
+    def settings(self) -> list[tuple[str, str]]:
+        """What is needed to repeat the analysis."""
+        settings = self.fit.settings
+        libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "numba"))
+        return [
+            *self.provenance,
+            ("Version", f"rankbook {version('rankbook')}, with {libraries}"),
+            ("Model", self.fit.title),
+            *self.fit.facts(),
+            ("Seed", f"{settings.seed}, with {settings.warmup:,} warm-up iterations"),
+        ]
+
+    def __repr__(self) -> str:
+        lines = [fill(line, 88) for line in (self.warning, self.findings.verdict) if line]
+        lines += [f"  {found.figure} {found.label}" for found in self.findings.each()]
+        lines.append(fill(self.direction, 88))
+        return "\n".join(lines + ([f"\n{self.selection}"] if self.selection else []))

@@ -1,0 +1,74 @@
+"""Tables for spreadsheets, in which the user's text stays text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+
+_SHEET_ROWS = 1_048_575  # Excel's limit, below the headings
+_FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)(\s*[=+\-@＝＋－＠]|[\t\r])")
+
+
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula, behind an apostrophe.
+
+    >>> [inert(cell) for cell in ("=1+1", "@home", "-12", "0042")]
+    ["'=1+1", "'@home", '-12', '0042']
+    """
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write UTF-8, with the mark that Excel needs if any letter is outside ASCII."""
+    texts = table.select_dtypes(exclude=["number", "bool"])
+    safe = table.assign(**{name: texts[name].map(inert) for name in texts}).rename(columns=inert)
+    content = safe.to_csv(index=False, lineterminator="\n", float_format="%.10g")
+    path.write_text(content, "utf-8" if content.isascii() else "utf-8-sig", newline="")
+
+
+def write_workbook(
+    tables: Mapping[str, pd.DataFrame], about: Sequence[tuple[str, str]], path: Path
+) -> None:
+    """A sheet for each table, continued on others past Excel's last row; then the sheet About."""
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        for name, table in tables.items():
+            for part, start in enumerate(range(0, len(table), _SHEET_ROWS)):
+                title = f"{name} {part + 1}" if part else name
+                _write_sheet(book, title, table.iloc[start : start + _SHEET_ROWS])
+        sheet = book.add_worksheet("About")
+        sheet.set_column(0, 0, 28, book.add_format({"bold": True, "valign": "top"}))
+        sheet.set_column(1, 1, 110, book.add_format({"text_wrap": True}))
+        for row, (label, line) in enumerate(about):
+            sheet.write_string(row, 0, label)
+            sheet.write_string(row, 1, line)
+
+
+def _write_sheet(book: xlsxwriter.Workbook, title: str, table: pd.DataFrame) -> None:
+    """Each cell is written as a number or as a string, so none is taken for a formula or link."""
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    writers, columns = [], []
+    for at, (name, cells) in enumerate(table.items()):
+        numeric = cells.dtype.kind in "iuf"
+        if numeric:
+            values = cells.to_numpy(float, na_value=np.nan)
+            filled, spread = np.isfinite(values), cells.abs().max()
+            fractional = (values[filled] % 1).any() and spread >= 0.1
+            style = {"num_format": "0.000" if fractional else "General"}
+        else:
+            values, filled, style = cells.to_numpy(object), cells.notna(), {"num_format": "@"}
+            values = np.array([str(value) for value in values], dtype=object)
+        sheet.set_column(at, at, max(12, len(str(name)) + 4), book.add_format(style))
+        sheet.write_string(0, at, str(name), bold)
+        writers.append(sheet.write_number if numeric else sheet.write_string)
+        columns.append(np.ma.masked_array(values, ~np.asarray(filled)))
+    for start in range(0, len(table), 10_000):
+        rows = zip(*(column[start : start + 10_000].tolist() for column in columns), strict=True)
+        for row, values in enumerate(rows, start + 1):
+            for at, value in enumerate(values):
+                if value is not None:
+                    writers[at](row, at, value)
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
