@@ -55,7 +55,7 @@ def caterpillar(
     label_rows(ax, rows["id"], n, "In order of expected rank")
     if tiers is not None:
         _shade(ax, tiers.table, n)
-    return cast(Figure, ax.get_figure(root=True))
+    return cast(Figure, ax.figure)
 
 
 def _shade(ax: Axes, table: pd.DataFrame, n: int) -> None:
@@ -107,6 +107,6 @@ def rank_crowding(fit: BaseFit, ax: Axes | None = None) -> Figure:
     ax.set_xlim(right=max(ax.get_xlim()[1], 1))
     ax.set_ylim(bottom=0)
     number_axis(ax.xaxis)
-    figure = cast(Figure, ax.get_figure(root=True))
+    figure = cast(Figure, ax.figure)
     figure.colorbar(dots, ax=ax, label="Posterior SD of θ", ticks=MaxNLocator(5))
     return figure

@@ -57,11 +57,11 @@ def selection_probabilities(selection: Selection, ax: Axes | None = None) -> Fig
         label = f"Threshold, {selection.threshold:.2g}"
         ax.axvline(selection.threshold, color=style.INK, linewidth=1, linestyle=":", label=label)
     ax.set(xlim=(-0.02, 1.02), xlabel=f"Probability of being {selection.target}")
-    part = f": first {n:,} of {total:,}" if n < total else ""
+    part = f"\n(first {n:,} of {total:,})" if n < total else ""
     label_rows(ax, rows["id"], n, f"In order of probability{part}")
     ax.set_ylim(1.02 * n + 0.5, 0.5 - 0.02 * n)
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, columnspacing=1, handletextpad=0.3)
-    return cast(Figure, ax.get_figure(root=True))
+    return cast(Figure, ax.figure)
 
 
 @style.styled
@@ -104,7 +104,7 @@ def error_trade_off(selection: Selection, ax: Axes | None = None) -> Figure:
         number_axis(ax.xaxis)
         number_axis(ax.yaxis)
     ax.legend(loc="upper right", labelspacing=0.9)
-    return cast(Figure, ax.get_figure(root=True))
+    return cast(Figure, ax.figure)
 
 
 @style.styled
