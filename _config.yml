@@ -38,10 +38,22 @@ sphinx:
     nb_render_markdown_format: myst
     nb_merge_streams: true
     myst_heading_anchors: 3
-    bibtex_reference_style: author_year
+    bibtex_reference_style: round
     bibtex_default_style: plain
     default_role: literal
     autodoc_member_order: bysource
     autodoc_typehints: none
+    jblatex_load_imgconverter: false
+    jblatex_show_tocs: false
+    latex_use_xindy: false
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: openany,oneside
+      preamble: |
+        \newenvironment{sphinxVerbatimInput}{}{}
+        \newenvironment{sphinxVerbatimOutput}{\small}{\par}
+      printindex: ""
+      sphinxsetup: verbatimwithframe=false
+      fvset: \fvset{fontsize=\footnotesize}
     html_theme_options:
       navbar_persistent: []

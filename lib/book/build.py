@@ -72,7 +72,7 @@ def build(
             jobs=jobs,
         )
     if pdf and not failed:
-        typeset = ["latexmk", "-pdfxe", "-quiet", "-interaction=nonstopmode", "rankbook.tex"]
+        typeset = ["latexmk", "-norc", "-pdfxe", "-quiet", "rankbook.tex"]
         failed = subprocess.run(typeset, cwd=out / builder, check=False).returncode
     if not failed:
         print(f"The book is at {out / builder / ('rankbook.pdf' if pdf else 'index.html')}")

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +14,19 @@ from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+
+@dataclass
+class RoundCitations(AuthorYearReferenceStyle):
+    """Lee (2026) and (Lee, 2026), as in the journals of the field."""
+
+    bracket_textual: BracketStyle = field(default_factory=lambda: BracketStyle("(", ")"))
+    bracket_parenthetical: BracketStyle = field(
+        default_factory=lambda: BracketStyle("(", ")", sep="; ")
+    )
 
 
 def edition(source: Path) -> str:
@@ -30,6 +44,8 @@ def configure(app: Sphinx, config: Config) -> None:
     mathjax = files("sphinx-mathjax-offline") / "static"
     config.html_static_path += [str(Path(__file__).with_name("static")), str(mathjax)]
     config.mathjax_path = "mathjax/tex-chtml.js"
+    # Jupyter Book's own LaTeX class needs the bbm fonts, which few installations have.
+    config.latex_theme = "manual"
     config.release = version("rankbook")
     config.html_theme_options["extra_footer"] = f"<p>{edition(Path(app.srcdir))}</p>"
 
@@ -77,8 +93,9 @@ def unlink_absent(
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.add_config_value("book_excerpt", False, "env")
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "round", RoundCitations, force=True)
     app.add_css_file("book.css")
-    app.connect("config-inited", configure)
+    app.connect("config-inited", configure, priority=600)
     app.connect("builder-inited", encrypt_kernels)
     app.connect("doctree-read", fold_solutions)
     app.connect("html-page-context", offer_notebook, priority=100)

@@ -29,7 +29,7 @@ def _name_peaks(ax: Axes, curves: FloatArray, names: list[int]) -> None:
     for curve, name in zip(curves.T, names, strict=True):
         ax.plot(_THETA, curve, color=style.INK, linewidth=1.2)
         peak = np.clip(curve.argmax(), 12, len(curve) - 13)
-        ax.text(_THETA[peak], curve[peak] + 0.02, str(name), ha="center", va="bottom")
+        ax.text(_THETA[peak], curve.max() + 0.02, str(name), ha="center", va="bottom")
 
 
 @style.styled
