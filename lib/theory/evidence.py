@@ -1,4 +1,4 @@
-"""The theory of unequal designs, put to real responses."""
+"""The theory of rank recovery and of unequal designs, put to real responses."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,27 @@ from lib.arrays import MISSING, FloatArray, ScoreArray
 from lib.data.responses import Responses
 from lib.decisions.rules import fill
 from lib.errors import InputError
+from lib.posterior.base import BaseFit
 from lib.posterior.fitting import fit
 from lib.theory.discordance import observed_concordance
+from lib.theory.gaussian import gaussian_recovery
 from lib.theory.rule_dependence import RuleDependence, rule_dependence
+
+
+def decile_hit_rates(fitted: BaseFit) -> pd.Series:
+    """The share of each true extreme decile that a fit expects its best list of that size to hold.
+
+    The empirical reliability comes with them, and the Gaussian model's rate at that reliability.
+    """
+    total, reliability = fitted.n_persons, fitted.reliability.empirical
+    places, scored = max(1, round(total / 10)), fitted.classes >= 0
+    belongs = {
+        "top": 1 - fitted.rank_probabilities(total - places)[scored],
+        "bottom": fitted.rank_probabilities(places)[scored],
+    }
+    found = {side: np.sort(chance)[-places:].mean() for side, chance in belongs.items()}
+    gaussian = gaussian_recovery(reliability).hit_phat
+    return pd.Series({"reliability": reliability, "gaussian": gaussian} | found)
 
 
 def selected_by_rule(dependence: RuleDependence, traits: dict[str, ArrayLike]) -> pd.DataFrame:

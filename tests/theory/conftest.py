@@ -67,7 +67,7 @@ def _simulate(
     modelled=False,
     n=100_000,
 ):
-    """Concordance, top-decile hit rate and share of the first form: (mean, SE) for each rule."""
+    """Concordance, top-decile hit rate and share of the first form: by rule and batch."""
     rng, (draw, cdf) = np.random.default_rng(1), SHAPES[shape]
     forms = [np.linspace(-1.6, 1.6, form) if np.isscalar(form) else form for form in forms]
     theta, noise = draw(rng, n), np.sqrt(1 - correlation**2)
@@ -90,24 +90,19 @@ def _simulate(
         posteriors.append(posterior)
     on_first = np.array([np.array_equal(forms[0], form) for form in forms])[band]
 
-    def summary(batches):
-        return np.mean(batches), np.std(batches, ddof=1) / np.sqrt(len(batches))
-
     def concordance(signs):
         right = (1 + signs * np.sign(theta - np.roll(theta, 1))) / 2
-        return summary(right.reshape(BATCHES, -1).mean(axis=1))
+        return right.reshape(BATCHES, -1).mean(axis=1)
 
     results, deserving = {}, (cdf(theta) > 0.9).reshape(BATCHES, -1)
     for rule in tables[0]:
         value = np.concatenate([table[rule] for table in tables])[outcome]
         chosen = np.argsort(-value.reshape(BATCHES, -1), kind="stable")[:, : n // BATCHES // 10]
-        hits = np.take_along_axis(deserving, chosen, axis=1).sum(axis=1) / deserving.sum(axis=1)
-        first = np.take_along_axis(on_first.reshape(BATCHES, -1), chosen, axis=1).mean(axis=1)
-        results[rule] = SimpleNamespace(
-            concordance=concordance(np.sign(value - np.roll(value, 1))),
-            hit_rate=summary(hits),
-            first_form=summary(first),
-        )
+        results[rule] = {
+            "concordance": concordance(np.sign(value - np.roll(value, 1))),
+            "hit_rate": np.take_along_axis(deserving, chosen, 1).sum(1) / deserving.sum(1),
+            "first_form": np.take_along_axis(on_first.reshape(BATCHES, -1), chosen, 1).mean(1),
+        }
     mass = np.vstack(posteriors)
     above = mass @ (mass.cumsum(axis=1) - mass / 2).T
     bound = concordance(np.sign(above - above.T)[outcome, np.roll(outcome, 1)])
@@ -118,8 +113,8 @@ def _simulate(
     return SimpleNamespace(
         rules=results,
         bound=bound,
-        reliability=summary(1 / (1 + error.reshape(BATCHES, -1).mean(axis=1))),
-        deserved=summary(on_first[deserving.ravel()]),
+        reliability=1 / (1 + error.reshape(BATCHES, -1).mean(axis=1)),
+        deserved=on_first[deserving.ravel()],
     )
 
 

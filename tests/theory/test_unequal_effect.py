@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import lib
 from lib.theory.unequal_effect import SCORES, grade_rules, matched_concordance, two_forms
 
+# A batch has 500 places, so the edge of its group wanders across neighbouring tie classes.
+SLACK = {"concordance": 1e-5, "hit_rate": 0.002, "first_form": 0.01}
 THIRDS = [0.25, 0.5, 0.25]
 EVEN = np.linspace(-1.6, 1.6, 25)
 ROUTED = {
@@ -16,14 +19,16 @@ ROUTED = {
 BY_ABILITY = {
     "top": {"forms": [10, 40]},
     "bottom": {"forms": [40, 10]},
+    "top, weakly": {"forms": [10, 40], "correlation": 0.5},
     "middle": {"forms": [10, 40, 10], "shares": THIRDS},
     "ends": {"forms": [40, 10, 40], "shares": THIRDS},
 }
 AT_RANDOM = {
     "one form": ([25], "normal"),
-    "1:2": ([12, 24], "normal"),
+    "1:2": ([5, 10], "normal"),
     "1:4": ([10, 40], "normal"),
     "1:4, short": ([4, 16], "normal"),
+    "1:4, long": ([20, 78], "normal"),
     "1:8": ([9, 72], "normal"),
     "1:8, short": ([3, 24], "normal"),
     "shifted": ([EVEN - 0.5, EVEN + 0.5], "normal"),
@@ -31,25 +36,27 @@ AT_RANDOM = {
 }
 
 
-def within_error(value, simulated, slack=1e-9):
+def within_error(value, batches, slack=1e-9):
     # With 20 batches, 5 standard errors are exceeded once in 12,000 comparisons.
-    mean, error = simulated
-    return abs(value - mean) <= 5 * error + slack
+    return abs(value - np.mean(batches)) <= 5 * stats.sem(batches) + slack
 
 
 def check(design, simulated, shape="normal", assignment="ignored", bound=True):
     graded = grade_rules({"design": design}, shape, assignment).loc["design"]
     for rule, row in graded.iterrows():
-        for name in ("concordance", "hit_rate", "first_form"):
-            # 500 places a batch: a finite group's edge wanders across neighbouring tie classes.
-            slack = {"concordance": 0, "hit_rate": 0.002, "first_form": 0.01}[name]
-            found = getattr(simulated.rules[rule], name)
-            assert within_error(row[name], found, slack), (rule, name, row[name], found)
+        for name, slack in SLACK.items():
+            batches = simulated.rules[rule][name]
+            assert within_error(row[name], batches, slack), (rule, name)
+            # The rules share their data, so a difference is known far better than a level.
+            difference = batches - simulated.rules["pm"][name]
+            assert within_error(row[name] - graded[name]["pm"], difference, slack), (rule, name)
     assert within_error(row.deserved, simulated.deserved)
     if shape != "skewed":  # There 1/J has no variance, so a simulated mean has no standard error.
         assert within_error(row.reliability, simulated.reliability)
     if bound:
         assert within_error(row.bound, simulated.bound)
+        excess = simulated.bound - simulated.rules["pm"]["concordance"]
+        assert within_error(row.bound - graded.concordance["pm"], excess, SLACK["concordance"])
 
 
 @pytest.mark.parametrize("name", AT_RANDOM)
@@ -61,7 +68,7 @@ def test_forms_assigned_at_random(name, simulate_design):
 @pytest.mark.parametrize("assignment", ["ignored", "modelled"])
 @pytest.mark.parametrize("name", BY_ABILITY)
 def test_forms_assigned_by_ability(name, assignment, simulate_design):
-    arguments, modelled = BY_ABILITY[name] | {"correlation": 0.8}, assignment == "modelled"
+    arguments, modelled = {"correlation": 0.8} | BY_ABILITY[name], assignment == "modelled"
     simulated = simulate_design(**arguments, modelled=modelled)
     check(lib.Design.by_ability(**arguments), simulated, assignment=assignment, bound=modelled)
 
