@@ -25,7 +25,6 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
-    - sphinxarg.ext
     - lib.book.pages
     - lib.book.reference
     - lib.book.verdicts
@@ -40,6 +39,7 @@ sphinx:
     myst_heading_anchors: 3
     bibtex_reference_style: round
     bibtex_default_style: plain
+    smartquotes_action: qe  # leave the hyphens of --flags alone
     default_role: literal
     autodoc_member_order: bysource
     autodoc_typehints: none
