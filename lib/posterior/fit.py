@@ -20,6 +20,7 @@ from lib.posterior.item_fit import item_fit
 from lib.posterior.item_posteriors import ItemPosteriors
 from lib.posterior.moments import Averages, averages
 from lib.posterior.ranks import rank_moments
+from lib.sampler.design import Design
 from lib.sampler.draws import Draws
 
 __all__ = ["Fit", "Settings"]
@@ -30,6 +31,7 @@ _SCALES = {
 }
 # An extreme score is set by the prior if its posterior SD is this many times the typical one.
 _PRIOR_DRIVEN = 3.0
+_PERSONS_FOR_FORMS = 1000
 
 
 def statuses(responses: Responses) -> NDArray[np.object_]:
@@ -48,6 +50,11 @@ def _extreme(responses: Responses) -> BoolArray:
         axis=1
     )
     return (perfect | (raw == 0)) & (answered > 0)
+
+
+def _only(items: Items, kept: BoolArray) -> Items:
+    steps = items.steps[kept.repeat(items.max_scores)]
+    return Items(steps, items.discrimination[kept], items.guessing[kept], items.max_scores[kept])
 
 
 def _counts(responses: Responses) -> dict[str, Any]:
@@ -70,7 +77,10 @@ class Fit(BaseFit):
         prior: str | Prior,
         draws: Draws,
         settings: Settings,
+        reduced: tuple[Design, IntArray] | None = None,
     ) -> None:
+        """`reduced` is the result of `reduce_responses`, for a caller who has it already."""
+        self._reduced = reduced
         self.responses, self.model, self.prior, self.settings = responses, model, prior, settings
         self.draws = population.standardised(draws) if settings.scale == "standard" else draws
         self.ids, self.has_ids, self.extras = responses.ids, responses.has_ids, responses.extras
@@ -78,8 +88,8 @@ class Fit(BaseFit):
     @cached_property
     def posteriors(self) -> ItemPosteriors:
         """Every tie class's posterior, draw by draw."""
-        responses = self.responses
-        return ItemPosteriors(responses.scores, responses.max_scores, self.model, self.draws)
+        scores, tops = self.responses.scores, self.responses.max_scores
+        return ItemPosteriors(scores, tops, self.model, self.draws, reduced=self._reduced)
 
     @property
     def classes(self) -> IntArray:
@@ -111,11 +121,21 @@ class Fit(BaseFit):
 
     @cached_property
     def reliability(self) -> Reliability:
-        """The empirical reliability; and w̄ for all the items, over the central 99.9 % of G."""
+        """The empirical reliability; and w̄, over the central 99.9 % of G and the forms taken."""
         low, high = population.central_range(self.draws, 0.999)
         nodes = low + (high - low) * (np.arange(160) + 0.5) / 160
         weights = population.density_and_cdf(self.draws, nodes)[0].mean(axis=0)
-        return Reliability(self._empirical_reliability(), w_bar(self.mean_items, nodes, weights))
+        forms, counts = self._forms_taken()
+        by_form = [w_bar(_only(self.mean_items, form), nodes, weights) for form in forms]
+        # 1/w̄ is linear in E[1/J], so forms combine by their harmonic mean.
+        mean = 1 / np.average(1 / np.maximum(by_form, 1e-300), weights=counts)
+        return Reliability(self._empirical_reliability(), float(mean))
+
+    def _forms_taken(self) -> tuple[BoolArray, IntArray]:
+        """The sets of items answered, with their counts, among evenly spaced persons."""
+        ordered = np.argsort(self.classes)[-self.n_persons :]
+        chosen = ordered[:: -(-len(ordered) // _PERSONS_FOR_FORMS)]
+        return np.unique(self.responses.scores[chosen] != MISSING, axis=0, return_counts=True)
 
     def _inputs(self) -> dict[str, Any]:
         return _counts(self.responses)

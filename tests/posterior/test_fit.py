@@ -7,13 +7,15 @@ from scipy.stats import norm, rankdata
 
 import lib
 from lib.errors import InputError
+from lib.models.items import Items
 from lib.posterior.base import Settings
 from lib.posterior.fit import Fit
 
-COLUMNS = (
+HEADER = (
     "id status n_answered raw_score pm psd median cb cb_joint gr gr_spread rank_mean rank_sd "
     "rank_lower rank_upper percentile_mean percentile_sd percentile_lower percentile_upper"
-).split()
+)
+COLUMNS = HEADER.split()
 
 
 def with_responses(fit, responses=None, scale="reporting", **changes):
@@ -140,16 +142,19 @@ def test_the_standard_scale_moves_scores_and_keeps_ranks(written_fit):
     assert standard.rank_sd.tolist() == pytest.approx(list(plain.rank_sd), rel=1e-3)
 
 
-def test_both_reliabilities(written_fit):
+@pytest.mark.parametrize("short", [0, 5000])
+def test_both_reliabilities(written_fit, short):
     case = written_fit(persons=20_000, draws=1)
     fit, draws = case.fit, case.fit.draws
+    fit.responses.scores[:short, 8:] = -1
     recovered = np.corrcoef(fit.estimates().pm, case.theta)[0, 1] ** 2
     assert fit.reliability.empirical == pytest.approx(recovered, abs=0.01)
     x = np.linspace(-6, 6, 6001)
     weights = norm.pdf(x[:, None], draws.means[0, 0], draws.sds[0, 0]) @ draws.weights[0, 0]
     weights *= np.abs(weights.cumsum() / weights.sum() - 0.5) < 0.4995
     variance = np.cov(x, aweights=weights, ddof=0)
-    error = np.average(1 / fit.mean_items.information(x), weights=weights)
+    errors = [1 / Items.binary(draws.steps[0, 0, :n]).information(x) for n in (8, 20)]
+    error = np.average(errors, axis=1, weights=weights) @ [short, 20_000 - short] / 20_000
     assert fit.reliability.w_bar == pytest.approx(variance / (variance + error), abs=2e-4)
 
 
