@@ -242,7 +242,7 @@ def _cautions(
     if found.close.any():
         rows = np.append(found.close, False)[cells.of_row]
         yield (
-            f"Monte Carlo error could change the decision on {listing(fit.ids[rows])}: they are "
+            f"Monte Carlo error could change the decision on {listing(fit.ids[rows])}, "
             "within two standard errors of the cutoff. More draws may settle it, but either "
             "decision is about as good."
         )

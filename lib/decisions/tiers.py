@@ -16,6 +16,10 @@ from lib.posterior.events import exceedance
 MOST_BINS = 500
 """Beyond this many tie classes, neighbours in the order are binned and stay together."""
 
+# Monte Carlo error moves a misorder rate by about this share of itself, or less.
+_NUDGE = 0.02
+_LARGE_STEP = 0.05
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tiers:
@@ -90,7 +94,7 @@ def tiers(fit: BaseFit, misorder_rate: float = 0.05) -> Tiers:
     distinct, bins = np.unique(fit.averages.rank_mean, return_inverse=True)
     bins = bins * min(len(distinct), MOST_BINS) // len(distinct)
     partitions = Partitions(exceedance(fit.posteriors, bins), np.bincount(bins, sizes).astype(int))
-    chosen = partitions.most_informative(misorder_rate)
+    chosen, pairs = partitions.most_informative(misorder_rate), _pairs(sizes.sum())
 
     by_class = pd.DataFrame({"tier": chosen.labels[bins] + 1, "n": sizes, "pm": fit.averages.mean})
     table = by_class.groupby("tier", as_index=False).agg(
@@ -102,11 +106,23 @@ def tiers(fit: BaseFit, misorder_rate: float = 0.05) -> Tiers:
     return Tiers(
         pd.DataFrame({"id": fit.ids, "tier": tier}),
         table,
-        chosen.separated / _pairs(sizes.sum()),
+        chosen.separated / pairs,
         chosen.misorder_rate,
         misorder_rate,
-        tuple(filter(None, [unconverged(fit)])),
+        tuple(filter(None, [unconverged(fit), _fragile(partitions, misorder_rate, pairs)])),
         partitions,
+    )
+
+
+def _fragile(partitions: Partitions, limit: float, pairs: float) -> str:
+    """A caution if the path of best groupings takes a large step just at the limit."""
+    limits = limit * (1 - _NUDGE), limit * (1 + _NUDGE)
+    strict, loose = (partitions.most_informative(x).separated / pairs for x in limits)
+    if loose - strict < _LARGE_STEP:
+        return ""
+    return (
+        f"The tiers change sharply near this limit: {limits[0]:.2%} separates {strict:.0%} of "
+        f"pairs and {limits[1]:.2%} separates {loose:.0%}. Another seed may give either; see `path`."
     )
 
 

@@ -1,10 +1,13 @@
 """`tiers` against closed forms and the truth."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy.stats import norm
 
 import lib
+from lib.decisions.separation import separation
 from lib.models.forms import as_items
 
 
@@ -70,3 +73,24 @@ def test_a_person_with_no_answers_has_no_tier(known_fit):
 def test_an_impossible_rate_is_refused(aggression, rate):
     with pytest.raises(lib.InputError, match="misorder_rate must be"):
         lib.tiers(aggression, rate)
+
+
+def test_a_large_step_at_the_limit_is_pointed_out(known_league):
+    fit = known_league([-1.0, 1.0], 1.0)
+    rate = norm.cdf(-1)
+    assert "change sharply" in lib.tiers(fit, rate * 1.005).cautions[0]
+    assert not lib.tiers(fit, rate * 1.1).cautions
+
+
+def test_separation_counts_what_a_search_of_all_lists_finds(known_league):
+    rng = np.random.default_rng(4)
+    se = rng.uniform(0.1, 0.6, 9)
+    estimate = rng.normal(0, 1.5, 9)
+    mean, variance = estimate / (1 + se**2), se**2 / (1 + se**2)
+    clear = norm.cdf((mean[:, None] - mean) / np.sqrt(variance[:, None] + variance)) >= 0.9
+    fit = known_league(estimate, se)
+    order = np.argsort(fit.persons().rank_mean)
+    lists = (list(units) for n in range(1, 10) for units in combinations(order, n))
+    longest = max(len(units) for units in lists if clear[units[1:], units[:-1]].all())
+    expected = (clear.sum() / 36, clear[order[1:], order[:-1]].sum(), longest)
+    assert separation(fit, 0.9) == pytest.approx(expected)
