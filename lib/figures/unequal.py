@@ -30,8 +30,8 @@ def crossing_posteriors(persons: FewPersons, reference: str) -> Figure:
     for name, colour in zip(above, style.SERIES, strict=False):
         lead = above[name] - above[reference]
         ax.plot(lead, color=colour)
-        at = above.index[0] if name == reference else lead.abs().idxmax()
-        ax.annotate(name, (at, lead[at]), (0, 5), textcoords="offset points", color=colour)
+        at = lead.abs().loc[:0].idxmax()
+        ax.annotate(name, (at, lead[at]), (-3, 6), textcoords="offset points", color=colour)
     ax.axvline(persons.cut, color=style.GREY, linestyle=":", linewidth=1)
     ax.text(persons.cut + 0.05, 0.95, "Edge of the top decile", transform=ax.get_xaxis_transform())
     ax.set(xlabel="Cut x (logits)", ylabel=f"Pr(θ > x), minus {reference}'s")

@@ -23,6 +23,7 @@ _POINT_RULES: dict[str, Callable[..., Nodes]] = {
     "normal_scores": normal_scores,
 }
 QUADRATURES = ("converged", *_POINT_RULES)
+_MOST_POINTS = 6000  # The table of nodes by scores then takes about half a gigabyte.
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,6 +100,12 @@ def outcomes(
     """
     check_option("assignment", assignment, ("ignored", "modelled"))
     population, design = as_shape(shape), as_design(items)
+    points = sum(form.max_scores.sum() for form in design.forms)
+    if points > _MOST_POINTS:
+        raise InputError(
+            f"The forms have {points:,} score points in all, and the limit is {_MOST_POINTS:,}. "
+            "For so long a test, use lib.theory.shape_effect.long_test_error."
+        )
     if nodes is None:
         edge = population.quantile(group.percentile)
         breaks = [edge, *_assignment_breaks(population, design), *_information_breaks(design)]

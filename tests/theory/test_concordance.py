@@ -104,6 +104,7 @@ def test_perfect_streaming_by_ability_orders_all_pairs_from_different_streams():
         (lambda: lib.concordance(rule="mean"), "Unknown rule"),
         (lambda: lib.concordance(assignment="known"), "Unknown assignment"),
         (lambda: lib.concordance(quadrature="exact"), "Unknown quadrature"),
+        (lambda: lib.concordance(items=100_000), "the limit is"),
         (lambda: lib.concordance(nodes=800), "leave nodes= out"),
         (lambda: lib.concordance(quadrature="published", nodes=1), "at least 10"),
         (lambda: lib.concordance(model="2pl", rule="wle"), "equal slopes"),
