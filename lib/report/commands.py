@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +100,11 @@ def league(request: Request, lower_is_better: bool) -> None:
     swap = {"top": "bottom", "bottom": "top"} if lower_is_better else {}
     selecting = {swap.get(name, name): value for name, value in request.selecting.items()}
     selection = select(fitted, **selecting) if selecting else None
+    if selection is not None and lower_is_better:
+        target = selection.target.replace("the bottom", "the best, that is lowest,")
+        selection = replace(
+            selection, target=target.replace("the top", "the worst, that is highest,")
+        )
     _finish(
         fitted, request, selection=selection, lower_is_better=lower_is_better, notes=units.notes
     )

@@ -82,7 +82,7 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[Column]:
         scored = table["n_answered"] > 0
         yield Column.of_numbers("Raw score", "{:.0f}", table["raw_score"].where(scored))
         if table["n_answered"].nunique() > 1:
-            yield Column.of_numbers("Items answered", "{:.0f}", table["n_answered"])
+            yield Column.of_numbers("Items scored", "{:.0f}", table["n_answered"])
     else:
         yield Column.of_numbers("Given estimate", number, table["estimate"])
         yield Column.of_numbers("Standard error", number, table["se"])

@@ -1,0 +1,152 @@
+"""The command, from a file to a folder."""
+
+import hashlib
+import inspect
+import subprocess
+import sys
+
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+
+import lib
+from lib import cli
+from lib.report.commands import compile_notice
+
+PRODUCTS = ["fit.nc", "items.csv", "persons.csv", "report.html", "results.xlsx"]
+
+
+def answers():
+    scores = lib.simulate(50, items=20, seed=6).responses.scores
+    table = pd.DataFrame(scores, columns=[f"Q{at + 1}" for at in range(20)]).astype("Int8")
+    table.iloc[1] = pd.NA
+    table.iloc[2] = [1] * 4 + [pd.NA] * 16
+    return table.assign(id=[f"{at:04d}" for at in range(50)], tier=["7A", "7B"] * 25)
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    """A folder with class.xlsx, and the results of a report on it."""
+    folder = tmp_path_factory.mktemp("cli")
+    answers().to_excel(folder / "class.xlsx", index=False)
+    flags = ["--bottom", "5", "--blanks", "missing", "--groups", "tier"]
+    assert cli.main(["report", f"{folder}/class.xlsx", "--out", f"{folder}/results", *flags]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    answers().to_csv("class.csv", index=False)
+
+    def command(line):
+        code = cli.main(line.split())
+        return code, "".join(capsys.readouterr())
+
+    return command
+
+
+def persons(folder):
+    return pd.read_csv(f"{folder}/persons.csv", dtype={"id": str})
+
+
+def test_report_agrees_with_the_library(done):
+    assert sorted(path.name for path in (done / "results").iterdir()) == PRODUCTS
+    table, expected = persons(done / "results"), lib.fit(answers()).persons()
+    assert list(table.id) == list(expected.id) and list(table.tier_input) == list(expected.tier)
+    assert table.pm.to_numpy() == pytest.approx(expected.pm.to_numpy(), nan_ok=True)
+    assert table.loc[1, ["status", "decision"]].tolist() == ["no_answers", "not scored"]
+    assert table.probability.sum() == pytest.approx(5, abs=0.01)
+    book = pd.read_excel(done / "results/results.xlsx", dtype=object, engine="openpyxl")
+    assert list(book.id) == list(expected.id)
+    page = (done / "results/report.html").read_text("utf-8")
+    assert hashlib.sha256((done / "class.xlsx").read_bytes()).hexdigest() in page
+
+
+def test_few_answers_are_shown_both_ways_and_stop_a_selection(done, run, tmp_path):
+    code, said = run("report class.csv --out out --bottom 10")
+    assert code == 2 and "--blanks wrong" in said and not (tmp_path / "out").exists()
+    assert run("report class.csv --out out --bottom 10 --blanks wrong")[0] == 0
+    missing, wrong = persons(done / "results").loc[2], persons("out").loc[2]
+    assert wrong.decision in ("selected", "tied")
+    for row in (missing, wrong):
+        assert row.percentile_blanks_missing == pytest.approx(missing.percentile_mean, abs=4)
+        assert row.percentile_blanks_wrong == pytest.approx(wrong.percentile_mean, abs=4)
+    assert missing.percentile_mean > wrong.percentile_mean + 30
+
+
+def test_score_matches_items_by_name(done, run):
+    answers().iloc[[7], ::-1].to_csv("late.csv", index=False)
+    assert run(f"score {done}/results/fit.nc late.csv --out late")[0] == 0
+    assert persons("late").pm[0] == pytest.approx(persons(done / "results").pm[7])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("report absent.csv --out out", "No file"),
+        ("report class.csv --out class.csv/out", "not a folder"),
+        ("report class.csv --out out --key absent.csv", "--key"),
+        ("report class.csv --out out --chains 0", "chains"),
+        ("report class.csv --out out --cost-ratio 4", "one target"),
+        ("report class.csv --out out --level 90", "level"),
+        ("report class.csv --out out --groups school", "school"),
+        ("league class.csv --out out", "--estimate and --se"),
+        ("score class.csv class.csv --out out", "not a fit"),
+    ],
+)
+def test_mistakes_exit_2_and_write_nothing(run, tmp_path, line, message):
+    code, said = run(line)
+    assert code == 2 and message in said
+    assert [path.name for path in tmp_path.iterdir()] == ["class.csv"]
+
+
+def test_results_need_force_and_inputs_are_never_overwritten(run, tmp_path):
+    (tmp_path / "persons.csv").write_bytes(before := (tmp_path / "class.csv").read_bytes())
+    code, said = run("report class.csv --out .")
+    assert code == 2 and "--force" in said
+    code, said = run("report persons.csv --out . --force")
+    assert code == 2 and "never overwritten" in said
+    assert (tmp_path / "persons.csv").read_bytes() == before
+
+
+def test_unconverged_run_writes_only_diagnostics_unless_kept(run, tmp_path):
+    assert run("report class.csv --out out --draws 20")[0] == 3
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["diagnostics.csv"]
+    code, _ = run(
+        "report class.csv --out out --draws 20 --on-unconverged keep --force --sensitivity"
+    )
+    assert code == 0 and sorted(path.name for path in (tmp_path / "out").iterdir()) == PRODUCTS
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert page.index("NOT CONVERGED") < page.index("<h1>") and "Between seeds" in page
+
+
+@pytest.mark.parametrize(("flag", "best"), [("", "d"), ("--lower-is-better", "a")])
+def test_league_knows_which_end_is_best(run, tmp_path, flag, best):
+    (tmp_path / "waits.csv").write_text("unit;mean;se\nb;3,5;0,2\na;1,0;0,2\nd;9;0,2\nc;6;0,2\n")
+    assert run(f"league waits.csv --out out --top 1 {flag}")[0] == 0
+    table = persons("out").set_index("id")
+    assert (
+        list(table.query("decision == 'selected'").index) == [best] == [table.place_mean.idxmin()]
+    )
+    assert table.rank_mean.idxmin() == "a" and np.all(table.place_lower <= table.place_upper)
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, lib.cli as c; c.parser().format_help(); sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_every_keyword_of_the_readers_has_a_flag():
+    for command, reader in (("report", lib.read_responses), ("league", lib.read_league)):
+        flags = vars(cli.parser().parse_args([command, "file", "--out", "out"]))
+        assert set(inspect.signature(reader).parameters) - set(flags) <= {"source", "like"}
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
+    first, second = numba.njit(lambda: 1), numba.njit(lambda: 2)
+    for notices in (1, 0):
+        with compile_notice():
+            first(), second()
+        assert capsys.readouterr().err.count("Compiling") == notices
