@@ -6,7 +6,8 @@ VENV ?= .venv
 CLAIMS ?= fail
 # How many chapters execute at a time.
 JOBS ?= 2
-# REPLICATIONS=20 runs the simulation at its published size; CHAPTERS="ranks priors" builds only those.
+# REPLICATIONS=20 runs the simulation at its published size.
+# CHAPTERS="ranks priors" builds only those. LAB_FLAGS goes to JupyterLab.
 
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
@@ -36,7 +37,7 @@ lint: $(READY)
 
 lab: $(READY)
 	$(BIN)/jupytext-config --settings-file $(LAB_SETTINGS) set-default-viewer markdown
-	$(BIN)/jupyter-lab chapters
+	$(BIN)/jupyter-lab $(LAB_FLAGS) chapters
 
 pdf: $(READY)
 	$(BUILD) --pdf --out _build/pdf
