@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from lib.arrays import FloatArray, IntArray
 from lib.posterior.blocks import Average, affordable, average, every_draw, group_mass, one_draw
@@ -57,8 +58,9 @@ def exceedance(posteriors: Posteriors, groups: IntArray) -> FloatArray:
     count = groups.max() + 1
     draws = affordable(posteriors, _MOST_DRAWS_FOR_PAIRS, effort=min(5, 300 / count))
     total = np.zeros((count, count))
-    for block in posteriors.blocks(draws):
-        for d in range(len(block.mass)):
-            mass = group_mass(one_draw(block, d), posteriors.sizes, groups)[0]
-            total += mass @ cdf_at_nodes(mass).T
+    with threadpool_limits(1):  # A product split between threads can round differently.
+        for block in posteriors.blocks(draws):
+            for d in range(len(block.mass)):
+                mass = group_mass(one_draw(block, d), posteriors.sizes, groups)[0]
+                total += mass @ cdf_at_nodes(mass).T
     return np.clip(total / len(draws), 0, 1)

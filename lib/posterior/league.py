@@ -96,7 +96,8 @@ class LeagueFit(BaseFit):
         widths = np.interp(found.mean, grid.nodes, np.diff(grid.edges))
         count = self.posteriors.sizes[np.sqrt(found.variance) < widths].sum()
         blurred = (
-            f"{count:,} of the units are measured more finely than ranks are computed. Their means "
-            "and SDs are exact, but their rank intervals may be wider than they need be."
+            f"{count:,} of the units are measured more finely than the grid on which ranks are "
+            "computed. Their pm, psd and cb are exact; their rank intervals, probabilities and "
+            "plausible values treat them as less precise than they are."
         )
         return (*super().cautions, *([blurred] if count else []))

@@ -19,6 +19,7 @@ from lib.posterior.blocks import (
     affordable,
     average_over,
     combine,
+    identity_block,
     numbered,
     one_draw,
     row_counts,
@@ -28,7 +29,10 @@ from lib.posterior.counting import EXACT_UP_TO, Step, add_rank_cdf
 from lib.posterior.waist import Block, Posteriors
 
 _MOST_DRAWS = 192
-_ENDS = 16
+# Selections turn on the probabilities of a few ranks, which cost less and need more precision.
+_FEW_RANKS, _MOST_DRAWS_FOR_FEW = 8, 512
+# An exact count needs whole persons on each row, which interpolation does not give.
+_OWN_ROWS_UP_TO = 2 * EXACT_UP_TO
 _LARGEST_TABLE = 8_000_000
 
 
@@ -45,35 +49,15 @@ def field_size(posteriors: Posteriors, against: Posteriors | None = None) -> int
     return int(posteriors.sizes.sum() if against is None else against.sizes.sum() + 1)
 
 
-def _single_out(block: Block, nodes: FloatArray, everybody: bool) -> Block:
-    """Give the classes at both ends of the order, or all of them, basis rows of their own.
-
-    Few rivals are near the very lowest person, and the chance of being last is then not smooth
-    enough in the score to be interpolated between rows.
-    """
-    draws, classes, width = block.weights.shape
-    if width == 1:
-        return block
-    chosen = np.tile(np.arange(classes), (draws, 1))
-    if not everybody and classes > 2 * _ENDS:
-        means = combine(block, np.einsum("drj,j->dr", block.mass, nodes)[..., None])[..., 0]
-        order = np.argpartition(means, [_ENDS, classes - _ENDS - 1], axis=1)
-        chosen = np.hstack([order[:, :_ENDS], order[:, -_ENDS:]])
-    at = (np.arange(draws)[:, None], chosen)
-    added = combine(Block(block.mass, block.first[at], block.weights[at]), block.mass)
-    first, weights = block.first + chosen.shape[1], block.weights.copy()
-    first[at], weights[at] = np.arange(chosen.shape[1]), np.arange(width) == 0
-    return Block(np.concatenate([added, block.mass], axis=1), first, weights)
-
-
 def _fields(
-    posteriors: Posteriors, draws: IntArray, against: Posteriors | None, ends: bool
+    posteriors: Posteriors, draws: IntArray, against: Posteriors | None
 ) -> Iterator[tuple[Block, FloatArray]]:
     """Blocks of those to be ranked, with the number of rivals that each row stands for."""
     rivals = posteriors if against is None else against
-    few = field_size(posteriors, against) <= EXACT_UP_TO
+    few = len(rivals.sizes) <= _OWN_ROWS_UP_TO
     for block, numbers in numbered(rivals, draws):
-        block = _single_out(block, rivals.grid.nodes, few) if ends else block
+        if few and block.weights.shape[2] > 1:
+            block = identity_block(combine(block, block.mass))
         counts = row_counts(block, rivals.sizes)
         if against is None:
             yield block, counts
@@ -85,9 +69,11 @@ def _fields(
             yield Block(mass, new.first, new.weights), joined
 
 
-def rank_draws(posteriors: Posteriors, against: Posteriors | None = None) -> IntArray:
+def rank_draws(
+    posteriors: Posteriors, against: Posteriors | None = None, most: int = _MOST_DRAWS
+) -> IntArray:
     """The evenly spaced draws on which the spread of ranks is computed."""
-    return affordable(posteriors if against is None else against, _MOST_DRAWS, effort=0.5)
+    return affordable(posteriors if against is None else against, most, effort=0.5)
 
 
 def rank_moments(posteriors: Posteriors, against: Posteriors | None = None) -> RankMoments:
@@ -101,7 +87,7 @@ def rank_moments(posteriors: Posteriors, against: Posteriors | None = None) -> R
     """
 
     def stream(draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
-        for block, counts in _fields(posteriors, draws, against, ends=False):
+        for block, counts in _fields(posteriors, draws, against):
             cdf = cdf_at_nodes(block.mass)
             noise = cdf * (1 - cdf)
             mean, variance = (np.einsum("dr,drj->dj", counts, x)[:, None] for x in (cdf, noise))
@@ -123,7 +109,7 @@ def integrate_rank_cdf(
     member = float(against is None)
 
     def stream(draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
-        for block, counts in _fields(posteriors, draws, against, ends=True):
+        for block, counts in _fields(posteriors, draws, against):
             for d, cdf in enumerate(cdf_at_edges(block.mass)):
                 out = np.zeros((2, len(ranks) + 1, len(cdf)))
                 step = Step(counts[d], *np.empty((3, len(cdf))))
@@ -131,7 +117,8 @@ def integrate_rank_cdf(
                 table = out[0, :-1] + out[1, :-1].cumsum(axis=0)
                 yield one_draw(block, d), table.T[None]
 
-    found = average_over(stream, rank_draws(posteriors, against), batches)
+    most = _MOST_DRAWS_FOR_FEW if len(ranks) <= _FEW_RANKS else _MOST_DRAWS
+    found = average_over(stream, rank_draws(posteriors, against, most), batches)
     for table in (found.mean, found.batches):
         np.clip(table, 0, 1, out=table)
         table[..., ranks < 1], table[..., ranks >= size] = 0, 1

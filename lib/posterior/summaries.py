@@ -123,7 +123,8 @@ def medians(posteriors: Posteriors, moments: Moments, draws: IntArray) -> FloatA
     under = np.add.reduceat((cdf < 0.5).astype(np.int64), offsets[:-1])
     step = np.clip(under - 1, 0, stops - starts - 2)
     at = offsets[:-1] + step
-    return _crossing(posteriors.grid, starts + step, probit(cdf[at]), probit(cdf[at + 1]))
+    found = _crossing(posteriors.grid, starts + step, probit(cdf[at]), probit(cdf[at + 1]))
+    return np.clip(found, moments.mean - sd, moments.mean + sd)
 
 
 def _crossing(grid: Grid, cells: IntArray, left: FloatArray, right: FloatArray) -> FloatArray:

@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lib.errors import InputError
+from lib.posterior.blocks import combine, identity_block
 from lib.posterior.moments import averages
 from lib.posterior.normals import NormalPosteriors
 from lib.posterior.ranks import (
@@ -109,3 +112,17 @@ def test_intervals_cover_the_true_ranks_as_often_as_their_mass(written_fit):
 def test_an_impossible_rank_is_refused(k):
     with pytest.raises(InputError, match="from 0 to 2"):
         probability_rank_at_most(NormalPosteriors([0, 1], [1, 1]), k)
+
+
+@pytest.mark.parametrize(("size", "error"), [(70, 1e-12), (150, 1e-12), (400, QUADRATURE)])
+def test_interpolating_between_rows_does_not_blur_who_is_first_or_last(size, error, written_fit):
+    basis = written_fit("2pl", size, items=24, draws=1).fit.posteriors
+    block = next(basis.blocks(np.arange(1)))
+    assert block.weights.shape[2] > 1
+    own_rows = identity_block(combine(block, block.mass))
+    expanded = SimpleNamespace(
+        grid=basis.grid, sizes=basis.sizes, shape=(1, 1), blocks=lambda _: iter([own_rows])
+    )
+    ks = np.array([1, 2, 5, size - 2, size - 1])
+    direct = integrate_rank_cdf(expanded, ks).mean
+    assert np.abs(integrate_rank_cdf(basis, ks).mean - direct).max() < error
