@@ -122,7 +122,7 @@ def _fragile(partitions: Partitions, limit: float, pairs: float) -> str:
         return ""
     return (
         f"The tiers change sharply near this limit: {limits[0]:.2%} separates {strict:.0%} of "
-        f"pairs and {limits[1]:.2%} separates {loose:.0%}. Another seed may give either; see `path`."
+        f"pairs and {limits[1]:.2%} separates {loose:.0%}. Another seed may give either."
     )
 
 

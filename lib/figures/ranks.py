@@ -17,7 +17,7 @@ from lib.posterior.base import BaseFit
 
 _MOST_LINES = 150
 _MOST_POINTS = 2000
-_MOST_TIER_LABELS = 14
+_LABEL_INCHES = 0.12
 
 
 @style.styled
@@ -60,12 +60,12 @@ def caterpillar(
 
 def _shade(ax: Axes, table: pd.DataFrame, n: int) -> None:
     """Shade alternate tiers, and name as many as have room."""
-    named = -np.inf
+    named, gap = -np.inf, n * _LABEL_INCHES * ax.figure.dpi / ax.bbox.height
     for tier, first, last in table[["tier", "first_rank", "last_rank"]].to_numpy():
         if tier % 2 == 0:
             ax.axhspan(first - 0.5, last + 0.5, color=style.FAINT, alpha=0.55, lw=0, zorder=0)
         middle = (first + last) / 2
-        if middle - named >= n / (2 * _MOST_TIER_LABELS):
+        if middle - named >= gap:
             place = ax.get_yaxis_transform()
             ax.text(1.015, middle, f"Tier {tier}", transform=place, va="center", fontsize=8)
             named = middle

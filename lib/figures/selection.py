@@ -11,7 +11,7 @@ from lib.decisions.result import Selection
 from lib.errors import InputError
 from lib.figures import style
 from lib.figures.people import MOST_NAMED, evenly, height_for, label_rows, number_axis
-from lib.theory.gaussian import gaussian_recovery
+from lib.theory.screening import percentile_errors
 
 _MARKS: dict[str, dict[str, Any]] = {
     "selected": {"color": style.PURPLE, "marker": "o"},
@@ -112,17 +112,13 @@ def percentile_rules(share: float = 0.1) -> Figure:
     """Misses and false alarms of P̄ and P̂ in an extreme `share`, in the Gaussian model."""
     figure, axes = plt.subplots(1, 2, figsize=(style.WIDTH, 3.2), sharey=True)
     rho = np.linspace(0.05, 0.99, 95)
-    found = [gaussian_recovery(value, share=share) for value in rho]
-    rules = {
-        r"$\bar P$": np.array([(x.hit_pbar, x.flagged_pbar / share) for x in found]).T,
-        r"$\hat P$": np.array([(x.hit_phat, 1) for x in found]).T,
-    }
-    for (name, (hit, flagged)), colour in zip(rules.items(), style.SERIES, strict=False):
-        for ax, errors in zip(axes, (1 - hit, flagged - hit), strict=True):
-            ax.plot(rho, 100 * errors, color=colour)
-            at = (rho[45], 100 * errors[45])
-            ax.annotate(name, at, xytext=(3, 6), textcoords="offset points", color=colour, size=12)
-    for ax, title in zip(axes, ("Misses", "False alarms"), strict=True):
-        ax.set(title=title, xlabel="Stability ρ", xlim=(0, 1), ylim=(-2, 105))
+    errors = percentile_errors(rho, share).unstack()
+    for ax, kind in zip(axes, ("misses", "false_alarms"), strict=True):
+        for rule, colour in zip(("bar", "hat"), style.SERIES, strict=False):
+            curve = errors[kind, f"p{rule}"].to_numpy()
+            ax.plot(rho, curve, color=colour)
+            ax.text(rho[45], curve[45] + 4, rf"$\{rule} P$", color=colour, size=12)
+        title = kind.replace("_", " ").capitalize()
+        ax.set(title=title, xlabel="Reliability ρ", xlim=(0, 1), ylim=(-2, 105))
     axes[0].set_ylabel("Per 100 truly in the group")
     return figure
