@@ -6,6 +6,7 @@ reader can experiment. The build collects the verdicts and is the one to fail.
 """
 
 import math
+import re
 import tomllib
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
@@ -65,16 +66,25 @@ class Claim:
         """`value` as the book prints it."""
         if isinstance(self.expected, bool):
             return "true" if value else "false"
-        return format(value, self.format).replace("-", "−")
+        return re.sub("^-", "−", format(value, self.format))
+
+    def in_units(self, number: float | str, digits: int = 10) -> str:
+        """A bound, error or published value, as a percentage if the claim's value is one."""
+        if isinstance(number, str):
+            return number
+        scale, unit = (100, "%") if self.format.endswith("%") else (1, "")
+        return re.sub("^-", "−", f"{scale * number:.{digits}g}{unit}")
 
     def rule(self, se: float = 0.0) -> str:
         """The rule in words, for a result with standard error `se`."""
         margin = self.standard_errors * se
         if self.expected is not None:
             slack = self.tolerance + margin
-            return self.show(self.expected) + (f" ± {slack:.2g}" if slack else "")
+            return self.show(self.expected) + (f" ± {self.in_units(slack, 2)}" if slack else "")
         bounds = {"above": self.above, "below": self.below}
-        words = " and ".join(f"{side} {at:g}" for side, at in bounds.items() if at is not None)
+        words = " and ".join(
+            f"{side} {self.in_units(at)}" for side, at in bounds.items() if at is not None
+        )
         return words + (f", by {self.standard_errors:g} SE" if margin else "")
 
 
@@ -88,7 +98,7 @@ class Result:
 
     def show(self, claim: Claim) -> str:
         """The value, with its standard error if it has one."""
-        return claim.show(self.value) + (f" (SE {self.se:.2g})" if self.se else "")
+        return claim.show(self.value) + (f" (SE {claim.in_units(self.se, 2)})" if self.se else "")
 
 
 def register() -> dict[str, Claim]:
@@ -124,7 +134,7 @@ def _renderings(claim: Claim, result: Result) -> dict[str, str]:
     verdict = "holds" if claim.holds(result.value, result.se) else "differs"
     figures = f"Computed {result.show(claim)}; expected {claim.rule(result.se)}"
     if claim.published is not None:
-        figures += f"; published {claim.published}"
+        figures += f"; published {claim.in_units(claim.published)}"
     return {
         "text/plain": f"{verdict}: {claim.sentence} {figures}.",
         "text/markdown": f"**Claim {verdict}.** {claim.sentence} *{figures}.*",

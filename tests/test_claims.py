@@ -72,6 +72,13 @@ def test_a_difference_is_displayed_and_not_raised(monkeypatch, capsys):
     assert "differs: S. Computed 2; expected 1; published 0.93." in capsys.readouterr().out
 
 
+def test_a_percentage_is_a_percentage_throughout():
+    share = claim(expected=0.342, tolerance=0.001, standard_errors=2, format=".1%")
+    assert share.rule(se=0.002) == "34.2% ± 0.5%"
+    assert claims.Result("c", 0.34, 0.002).show(share) == "34.0% (SE 0.2%)"
+    assert claim(above=-0.02, format=".0%").rule() == "above −2%"
+
+
 def test_misuse_of_check_is_explained(monkeypatch):
     register = {"ratio": claim(expected=1, standard_errors=4)}
     monkeypatch.setattr(claims, "register", lambda: register)

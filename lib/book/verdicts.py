@@ -133,7 +133,7 @@ class FillClaims(SphinxPostTransform):
         if entry.fault and entry.results:
             computed += nodes.strong(text=" differs")
         silent = "stated" if claim.origin == "published" else "–"
-        published = silent if claim.published is None else str(claim.published)
+        published = silent if claim.published is None else claim.in_units(claim.published)
         return _row([statement, nodes.Text(published), computed, nodes.Text(entry.rule)])
 
 
