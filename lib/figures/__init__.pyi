@@ -22,3 +22,12 @@ from .summaries import ensembles as ensembles
 from .summaries import nine_estimate_sets as nine_estimate_sets
 from .summaries import posteriors_and_summaries as posteriors_and_summaries
 from .population import population_density as population_density
+from .families import shares_above as shares_above
+from .families import spread_ratios as spread_ratios
+from .families import verdict_map as verdict_map
+from .seed_floor import churn_against_length as churn_against_length
+from .seed_floor import gr_moves as gr_moves
+from .seed_floor import predicted_churn as predicted_churn
+from .simulation import flat_rank_loss as flat_rank_loss
+from .simulation import gain_from_prior as gain_from_prior
+from .simulation import loss_trade_off as loss_trade_off

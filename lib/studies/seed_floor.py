@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray
+from lib.data.simulate import simulate
 from lib.posterior.base import ESTIMATORS
 from lib.studies.agreement import top_churn
 from lib.studies.arms import PRIORS, Arm, Length, Outcome, run_arm
-from lib.studies.census import LENGTH, MODELS, TESTS, Census, census_sample
+from lib.studies.census import LENGTH, MODELS, MOST_PERSONS, TESTS, Census, census_sample
 from lib.studies.lottery import Edge, reshuffled_median_move
 from lib.studies.runner import Runner, task_seed
 from lib.studies.sensitivity import REFERENCE, Sensitivity
@@ -47,11 +48,11 @@ def census_churn(census: Census) -> pd.DataFrame:
         runs = {prior: [case.scores((prior, "PM"), run) for run in (0, 1)] for prior in PRIORS}
         places = len(runs["gaussian"][0]) / 10
         floor = {prior: top_churn(a, b, places) for prior, (a, b) in runs.items()}
-        row = {"seeds": np.mean(list(floor.values()))}
+        row: dict[str, object] = {"seeds": np.mean(list(floor.values()))}
         for name, (first, second) in {"prior": PRIORS[:2], "elicitation": PRIORS[1:]}.items():
             pairs = product(runs[first], runs[second])
-            row[name] = np.mean([top_churn(a, b, places) for a, b in pairs])
-            row[f"net_{name}"] = row[name] - (floor[first] + floor[second]) / 2
+            row[name] = churn = np.mean([top_churn(a, b, places) for a, b in pairs])
+            row[f"net_{name}"] = churn - (floor[first] + floor[second]) / 2
         row["complete"] = case.responses.missing_share == 0
         return pd.DataFrame(row, index=pd.Index([case.estimator], name="estimator"))
 
@@ -129,7 +130,27 @@ def churn_by_length(
     table = rerun_churn(reruns, seeds, seed=seed, runner=runner)
     groups = table.groupby(["model", "draws"], sort=False)
     means = groups[["exact", "by_draws", "predicted"]].mean()
-    return means.assign(se=groups["se"].agg(np.linalg.norm) / len(tests))
+    errors = groups["se"].agg(np.linalg.norm) / len(tests)
+    return means.assign(se=errors, fits=seeds * len(tests), unmixed=groups["unmixed"].sum())
+
+
+def churn_by_design(
+    shapes: Sequence[str], lengths: Sequence[int], samples: int = 200, seed: int = 1
+) -> pd.DataFrame:
+    """The predicted floor on simulated Rasch forms, with its `se`. Raw scores suffice: no fit.
+
+    >>> table = churn_by_design(["normal"], [10, 40], samples=50)
+    >>> bool(table["churn"].is_monotonic_decreasing)
+    True
+    """
+    rows = []
+    for shape, items in product(shapes, lengths):
+        own_seed = task_seed(seed, shape, items)
+        drawn = simulate(samples * MOST_PERSONS, shape, items=items, seed=own_seed).responses
+        by_sample = drawn.raw_score.reshape(samples, -1).astype(float)
+        churn = pd.Series([Edge.of(scores, MOST_PERSONS // 10).churn for scores in by_sample])
+        rows.append({"shape": shape, "items": items, "churn": churn.mean(), "se": churn.sem()})
+    return pd.DataFrame(rows).set_index(["shape", "items"])
 
 
 def _churn_among(outcomes: Sequence[Outcome]) -> dict[str, float]:
