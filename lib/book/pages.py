@@ -55,6 +55,15 @@ def encrypt_kernels(app: Sphinx) -> None:
     KernelManager.transport_encryption.default_value = "auto"
 
 
+def read_in_order(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
+    """Execute in the book's order, so that a parallel build keeps neighbours in one process.
+
+    Neighbours share studies, which two processes would each compute.
+    """
+    place = {page: number for number, page in enumerate(app.config.external_site_map)}
+    pages.sort(key=lambda page: place.get(page, len(place)))
+
+
 def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
     """Move cells tagged `solution` into the admonition of class `solution` that follows them.
 
@@ -97,6 +106,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_css_file("book.css")
     app.connect("config-inited", configure, priority=600)
     app.connect("builder-inited", encrypt_kernels)
+    app.connect("env-before-read-docs", read_in_order)
     app.connect("doctree-read", fold_solutions)
     app.connect("html-page-context", offer_notebook, priority=100)
     app.connect("missing-reference", unlink_absent)
