@@ -111,7 +111,7 @@ _SELECTION: Flags = {
     "shortfall": ("give the places by the expected distance from the cut", _SWITCH),
     "by": ("select within each group of this column", _COLUMN),
     "ties": ("what to do with a tie at the cutoff", {"choices": ("report", "include", "lottery")}),
-    "tie_break": ("a column whose lowest values take the tied places", _COLUMN),
+    "tie_break": ("tied places go to its lowest values; --tie-break=-NAME, highest", _COLUMN),
     "lottery_key": ("any text, stated in advance, that fixes the lottery", {"metavar": "TEXT"}),
 }
 _CONTENT: Flags = {
@@ -216,6 +216,12 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
         from lib.book.build import build
 
         return build(chapters=arguments.chapter, **_given(arguments, _BUILD))
+    rules = _given(arguments, _SCORE_CUTS | _SELECTION)
+    if rules and not any(name.startswith(("bottom", "top", "below", "above")) for name in rules):
+        raise InputError(
+            f"{next(iter(rules))}= needs one target: say whom to select, as with --bottom 10, "
+            "--top 10, --below X or --above X."
+        )
     from lib.report import commands
 
     request = commands.Request(
@@ -225,7 +231,7 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
         arguments.force,
         reading=_given(arguments, _FILE | _ANSWERS | _ITEMS | _UNITS),
         fitting=_given(arguments, _MODEL | _SAMPLING),
-        selecting=_given(arguments, _SCORE_CUTS | _SELECTION),
+        selecting=rules,
         content=_given(arguments, _CONTENT),
         keep_unconverged=getattr(arguments, "on_unconverged", None) == "keep",
     )
@@ -242,14 +248,17 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
 def as_flags(message: str) -> str:
     """A message of the library, with its keywords spelt as the flags that mirror them.
 
-    >>> as_flags("Give cost_ratio=4 or fdr=, with shortfall=True.")
-    'Give --cost-ratio 4 or --fdr, with --shortfall.'
+    >>> as_flags("Give cost_ratio=4 or fdr=, with shortfall=True, below below_score.")
+    'Give --cost-ratio 4 or --fdr, with --shortfall, below --below-score.'
     """
     names = [*_ANSWERS, *_MODEL, *_SAMPLING, *_SCORE_CUTS, *_SELECTION, *_CONTENT, "force"]
 
     def flag(found: re.Match[str]) -> str:
         return f"--{found[1].replace('_', '-')}{' ' if found[2] is None else ''}"
 
+    # A bare word may be plain English, but not if it has an underscore.
+    compounds = "|".join(name for name in names if "_" in name)
+    message = re.sub(rf'(?<![\w"])({compounds})(?![\w"=])', r"\1=True", message)
     return re.sub(rf"(?<![^\s(`])({'|'.join(names)})=(True|(?=[\s,.;)`]|$))?", flag, message)
 
 

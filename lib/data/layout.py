@@ -13,7 +13,7 @@ from lib.data.cells import Column, distinct, text, texts, token
 from lib.data.options import Options, check_size, listing, one_column, refusal
 
 _WHO = "person|student|pupil|candidate|examinee|respondent|subject|participant|learner|user|case"
-ID_NAMES = (rf"(({_WHO}) ?)?(id|identifier)", rf"({_WHO})( ?(no|nr|number|code))?", r"[a-z]id|upn")
+ID_NAMES = (rf"(({_WHO}) ?)?(id|identifier)", rf"({_WHO})( ?(no|nr|number|code))?", "[psu]id|upn")
 _ITEM_NAMES = (r"(item|question)( ?(id|name))?",)
 _RESPONSE_NAMES = ("resp|response", "score|correct|answer|value")
 SUMMARY = re.compile(
@@ -68,7 +68,8 @@ def arrange(
             f"--item-column and --response-column. The columns are {listing(columns, 12)}."
         )
     table = without_summaries(table, {who or columns[0], columns[0]}, notes)
-    who = who or (None if items else _unnamed_id(table))
+    if who is None and not items and (who := _unnamed_id(table)):
+        notes.append(f'Took "{who}" for the ids, as it differs in every row.')
     if who is None:
         return Layout(table, None, _by_row(table), items)
     table, ids = identified(table, who, options.repeats, notes)
@@ -130,7 +131,8 @@ def without_summaries(table: pd.DataFrame, labels: set[str], notes: list[str]) -
 def _unnamed_id(table: pd.DataFrame) -> str | None:
     """The first column, if it has another value in every row and these are not answers."""
     first = table.iloc[:, 0]
-    if not first.is_unique:
+    series = {re.sub(r"\d+", "#", name) for name in table.columns[:2]}
+    if not first.is_unique or (len(series) == 1 and series != {"column #"}):
         return None
     words = [token(cell) for cell in first.tolist()]
     if "" in words or (len(words) < 8 and all(len(word) == 1 for word in words)):

@@ -86,6 +86,11 @@ class Findings:
                 f"They cannot fix exact ranks: a typical {self.noun} could hold any of "
                 f"{self.span:,} places ({100 * self.level:g}% interval)."
             )
+        if self.tenth == 1:
+            return (
+                f"{can} {places} Whoever seems to be at the top is so with probability "
+                f"{self.top_right:.0%}, and at the bottom {self.bottom_right:.0%}."
+            )
         return (
             f"{can} {places} A list of the top tenth would be about "
             f"{self.top_right / self.tenth:.0%} right, and one of the bottom tenth about "
@@ -105,7 +110,7 @@ class Findings:
         def belong(right: float, end: str) -> Finding:
             return Finding(
                 f"{right:,.{int(self.tenth < 100)}f} of {self.tenth:,}",
-                f"really in the {end} tenth",
+                f"really in the {end} tenth" if self.tenth > 1 else f"really at the {end}",
                 f"How many of those who seem to be at the {end} are expected to belong there.",
             )
 

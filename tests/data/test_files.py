@@ -48,6 +48,12 @@ def test_file_without_headings_loses_no_person(read, sheet, is_clean):
     assert is_clean(read(sheet.to_csv(index=False, header=False)))
 
 
+def test_zeros_and_gaps_survive_past_the_first_chunk(read):
+    rows = [f"{at:05d},{at % 2},{at % 2}" for at in range(2000)]  # short, as spreadsheets trim them
+    found = read("\n".join(["id,Q1,Q2" + "," * 1100, *rows]))
+    assert list(found.ids[-2:]) == ["01998", "01999"] and found.raw_score.sum() == 2000
+
+
 def test_numbers_as_headings(read, sheet, is_clean):
     assert is_clean(read(sheet.rename(columns=lambda name: name.lstrip("Q"))))
 

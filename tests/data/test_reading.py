@@ -36,6 +36,11 @@ def test_without_ids_persons_are_numbered(read, sheet, truth):
     assert not found.has_ids and found.ids[-1] == "30" and np.array_equal(found.scores, truth)
 
 
+def test_an_item_whose_marks_all_differ_is_not_taken_for_ids(read):
+    found = read("Q1,Q2\n10,3\n11,4\n12,4\n", max_score=12)
+    assert not found.has_ids and found.items == ("Q1", "Q2")
+
+
 def test_ids_that_look_like_blanks_or_numbers_stay_text(read, sheet):
     sheet.loc[:3, "id"] = ["NA", "1e3", "7.10", "None"]
     assert list(read(sheet).ids[:4]) == ["NA", "1e3", "7.10", "None"]
