@@ -154,7 +154,11 @@ def _check_room(cells: Cells, target: Target, rule: Rule, grouped: bool) -> None
 
 def _blanks_known(fit: BaseFit, blanks: str | None) -> bool:
     """Whether the user has said what a blank means. They cannot now contradict the fit."""
-    stated = fit.responses.blanks if isinstance(fit, Fit) else "missing"
+    if not isinstance(fit, Fit):
+        if blanks is not None:
+            raise InputError("A league table has no blanks: leave `blanks` out.")
+        return True
+    stated = fit.responses.blanks
     if blanks is not None:
         check_option("blanks", blanks, ("missing", "wrong"))
         if blanks != (stated or "missing"):

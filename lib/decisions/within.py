@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from lib.arrays import IntArray
-from lib.posterior.blocks import Average, affordable, batched
+from lib.posterior.blocks import Average, batched
 from lib.posterior.membership import Cells
-from lib.posterior.ranks import probability_rank_at_most
+from lib.posterior.ranks import probability_rank_at_most, rank_draws
 from lib.posterior.waist import Block, Grid, Posteriors
 
 _BATCHES = 8
-_MOST_DRAWS = 192
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def probability_within(posteriors: Posteriors, cells: Cells, ranks: IntArray) ->
 
     Each block of draws is formed once and serves every group, so the cost is linear in the cells.
     """
-    batches = batched(affordable(posteriors, _MOST_DRAWS, effort=0.5), _BATCHES)
+    batches = batched(rank_draws(posteriors), _BATCHES)
     totals, parts = np.zeros((len(batches), len(cells.sizes))), cells.parts
     for draws, total in zip(batches, totals, strict=True):
         for block in posteriors.blocks(draws):

@@ -26,7 +26,8 @@ def caterpillar(
 ) -> Figure:
     """Everybody's expected rank and rank interval, in order, with `tiers` as shaded bands.
 
-    Rows carry their ids where there is room. Many persons are drawn as one band.
+    Rows carry their ids where there is room. Many persons are drawn as one band. For ids in a
+    script that the default font lacks, set Matplotlib's "font.family" first.
 
     >>> import lib
     >>> schools = lib.datasets.league("london_schools")
@@ -34,8 +35,10 @@ def caterpillar(
     >>> figure = lib.figures.caterpillar(fit, tiers=lib.tiers(fit))
     """
     check_fit(fit)
-    if tiers is not None and not np.array_equal(tiers.persons["id"], fit.ids):
-        raise InputError("These tiers are of other persons: pass lib.tiers(fit) of the same fit.")
+    if tiers is not None and not (
+        isinstance(tiers, Tiers) and np.array_equal(tiers.persons["id"], fit.ids)
+    ):
+        raise InputError("tiers must be the result of lib.tiers for the same fit.")
     persons, n = fit.persons(level=level), fit.n_persons
     shown = evenly(np.argsort(persons["rank_mean"].to_numpy(), kind="stable")[:n], _MOST_POINTS)
     rows, place = persons.iloc[shown], np.linspace(1, n, len(shown))

@@ -79,14 +79,14 @@ def error_trade_off(selection: Selection, ax: Axes | None = None) -> Figure:
     # Past the point where hardly anybody is missed, a longer list only adds false alarms.
     enough = curve["false_alarms"][curve["misses"] <= 0.01 * curve["misses"][0]].min()
     right = 1.15 * max(enough, selection.expected_false_alarms, habit.false_alarms, 1)
-    shown = np.arange(min(np.count_nonzero(curve["false_alarms"] <= right) + 1, len(curve)))
+    shown = np.arange(min(int((curve["false_alarms"] <= right).sum()) + 1, len(curve)))
     curve = curve.iloc[evenly(shown, _MOST_POINTS)]
 
     ax = style.axes(ax)
     ax.plot(
         curve["false_alarms"], curve["misses"], color=style.INK, label="Best list of each length"
     )
-    points = {
+    points: dict[str, tuple[tuple[float, float], dict[str, Any]]] = {
         f"This list of {selection.places:,}": (
             (selection.expected_false_alarms, selection.expected_misses),
             {"marker": "o", "color": style.PURPLE, "ms": 8},

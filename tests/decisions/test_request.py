@@ -48,6 +48,8 @@ def test_a_bad_request_names_its_fault(aggression, request_, message):
 def test_a_league_has_no_raw_scores(known_league):
     with pytest.raises(lib.InputError, match="Use below, in the units"):
         lib.select(known_league([0.0, 1.0], 1.0), below_score=3)
+    with pytest.raises(lib.InputError, match="has no blanks"):
+        lib.select(known_league([0.0, 1.0], 1.0), top=1, blanks="wrong")
 
 
 def test_no_expected_score_is_under_what_guessing_earns(known_fit):

@@ -84,7 +84,7 @@ def test_crowding_counts_the_others_within_one_sd():
 
 
 def test_the_wrong_object_is_refused(five, many):
-    with pytest.raises(lib.InputError, match="other persons"):
+    with pytest.raises(lib.InputError, match="for the same fit"):
         lib.figures.caterpillar(many, tiers=lib.tiers(five))
     with pytest.raises(lib.InputError, match="lib.select"):
         lib.figures.error_trade_off(five)
