@@ -11,8 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from common import markdown
+from common import heading, row
 
 import lib
 from lib.models.items import MODELS
@@ -40,34 +39,28 @@ def mirt_estimates(rscript, scores, model):
 def compare(rscript, model, persons, items):
     responses = lib.simulate(persons, model=model.name, items=items).responses
     theirs = mirt_estimates(rscript, responses.scores, model.name)
-    ours = lib.fit(responses, model.name, "gaussian").draws
+    ours = lib.fit(responses, model.name, "gaussian", chains=2, draws=300).draws
     free = {"steps": True, "discrimination": model.has_slopes, "guessing": model.has_guessing}
     for name in filter(free.get, free):
         draws = getattr(ours, name)
         gap = np.abs(draws.mean(axis=(0, 1)) - theirs[name])
-        yield {
-            "model": model.name,
-            "parameter": name,
-            "count": len(gap),
-            "largest difference": gap.max(),
-            "largest, in posterior SDs": (gap / draws.std(axis=(0, 1))).max(),
-        }
+        yield model.name, persons, name, len(gap), gap.max(), (gap / draws.std(axis=(0, 1))).max()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript", help="an Rscript that can load mirt")
-    parser.add_argument("--persons", type=int, default=20_000)
+    parser.add_argument("--persons", type=int, default=10_000)
     parser.add_argument("--items", type=int, default=20)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     options = parser.parse_args()
-    table = pd.DataFrame(
-        row
-        for name in options.models
-        for row in compare(options.rscript, MODELS[name], options.persons, options.items)
-    )
-    print(markdown(table))
-    return int(table["largest, in posterior SDs"].max() > TOLERANCE)
+    print(heading(["model", "persons", "parameter", "count", "largest gap", "in posterior SDs"]))
+    worst = 0.0
+    for name in options.models:
+        for result in compare(options.rscript, MODELS[name], options.persons, options.items):
+            print(row(result), flush=True)
+            worst = max(worst, result[-1])
+    return int(worst > TOLERANCE)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ PER_PERSON, INTEGRATED = "nutpie, θ per person", "nutpie, θ integrated"
 SAMPLERS = {"ours": [OURS], "nimble": [NIMBLE], "nutpie": [INTEGRATED, PER_PERSON]}
 REAL = ("verbal_aggression", "swemath_1")
 CASE = ["data", "model", "prior"]
+PROGRESS = ["sampler", *CASE, "compiling, s", "sampling, s", "draws", "ESS", "ESS/s"]
 FEWEST_DRAWS, THIN_ESS = 40, 100
 
 # CPU seconds for a test of 1,000 × 28, under (Gaussian, focused). Slow samplers get the most.
@@ -97,14 +98,13 @@ def run_batch(command, batch, folder):
                 _, path, compiling, sampling = line.rstrip().split("\t")
                 job = batch[batch.draws == path].iloc[0]
                 results.append(measure(job, float(compiling), float(sampling)))
-                pd.to_pickle(results[-1], Path(path).with_suffix(".pkl"))
-                print(row(results[-1][name] for name in PROGRESS), file=sys.stderr, flush=True)
+                summary = row(results[-1][name] for name in PROGRESS)
+                print(summary, file=sys.stderr, flush=True)
+                with (folder / "runs.md").open("a", encoding="utf-8") as runs:
+                    print(summary, file=runs)
     if process.returncode:
         print(f"{command[1].name} failed: see {log}", file=sys.stderr)
     return results
-
-
-PROGRESS = ["sampler", *CASE, "compiling, s", "sampling, s", "draws", "ESS", "ESS/s"]
 
 
 def measure(job, compiling, sampling):
@@ -120,8 +120,8 @@ def measure(job, compiling, sampling):
 
 def details(results):
     """Every run, with the gap between its posterior means and ours, in Monte Carlo errors."""
-    ours = results[results.sampler == OURS].set_index(CASE)[["mean", "mcse"]]
-    table = results.join(ours, on=CASE, rsuffix="_ours")
+    ours = results[results.sampler == OURS][[*CASE, "mean", "mcse"]]
+    table = results.merge(ours, how="left", on=CASE, suffixes=("", "_ours"))
     table["largest z"] = [
         np.nan
         if run.sampler == OURS
@@ -175,6 +175,7 @@ def main():
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
 
+    (options.out / "runs.md").write_text(heading(PROGRESS) + "\n", encoding="utf-8")
     jobs = plan(options)
     with ThreadPoolExecutor(options.jobs) as pool:
         done = pool.map(lambda batch: run_batch(*batch, options.out), batches(jobs, options))

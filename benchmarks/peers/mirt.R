@@ -11,9 +11,10 @@ type <- c(rasch = "Rasch", `2pl` = "2PL", `3pl` = "3PL", pcm = "Rasch", gpcm = "
 
 specification <- sprintf("F = 1-%d", ncol(scores))
 if (model == "3pl") {
-  # Even a large sample says little about guessing on an easy item, so mirt gets the same prior.
-  # It takes the mode in the logit of c, where Beta(4, 12) has the exponents of a Beta(5, 13).
-  specification <- sprintf("%s\nPRIOR = (1-%d, g, expbeta, 5, 13)", specification, ncol(scores))
+  # Even a large sample says little about guessing on an easy item, so mirt gets a prior like ours:
+  # a normal for the logit of c, with the mean and SD that it has under Beta(4, 12).
+  specification <- sprintf("%s\nPRIOR = (1-%d, g, norm, %f, %f)", specification, ncol(scores),
+                           digamma(4) - digamma(12), sqrt(trigamma(4) + trigamma(12)))
 }
 fit <- mirt(scores, mirt.model(specification), itemtype = type, quadpts = 121, TOL = 1e-5,
             verbose = FALSE, technical = list(NCYCLES = 5000, theta_lim = c(-8, 8)))

@@ -44,6 +44,6 @@ def replicate(
         at = divmod(index, draws.shape[1])
         atom = rng.choice(draws.weights.shape[2], len(like), p=draws.weights[at])
         theta = rng.normal(draws.means[at][atom], draws.sds[at][atom])
-        scores = draw_scores(draws.items(index, fit.responses.max_scores), theta, rng)
+        scores = draw_scores(draws.items(int(index), fit.responses.max_scores), theta, rng)
         scores[blank] = MISSING
         yield scores

@@ -98,7 +98,7 @@ def _replicate(task: tuple[Scenario, int]) -> pd.Series:
     draws, kept = fitted.draws, np.arange(LEVELS - 1)
     abilities = sample_abilities(fitted.posteriors, fitted.classes, kept, rng)
     worlds = [truth]
-    for d in kept:
+    for d in range(LEVELS - 1):
         items = truth.items and draws.items(d, truth.items.max_scores)
         population = Mixture(draws.weights[0, d], draws.means[0, d], draws.sds[0, d])
         worlds.append(_World(items, population, abilities[d]))
