@@ -17,6 +17,8 @@ from lib.studies.families import FAMILIES, IMMATERIAL, MATERIAL, WITHIN_FLOOR
 from lib.studies.sensitivity import REFERENCE, Method, Sensitivity, label
 
 MODEL_LABELS = {"rasch": "Rasch", "2pl": "2PL"}
+LABELS = MODEL_LABELS | style.PRIOR_LABELS
+"""Models and priors as tables print them."""
 MODEL_COLOURS = {"rasch": style.INK, "2pl": style.PURPLE}
 
 _VERDICT_MARKS: dict[str, dict[str, Any]] = {
@@ -92,7 +94,7 @@ def spread_ratios(ratios: pd.DataFrame, ax: Axes | None = None) -> Figure:
 
 @style.styled
 def shares_above(
-    case: Sensitivity, methods: Sequence[Method], window: tuple[float, float] = (0.6, 2.4)
+    case: Sensitivity, methods: Sequence[Method], window: tuple[float, float] = (0.0, 3.0)
 ) -> Figure:
     """The share of persons above every cut in `window`, for methods that differ in their prior."""
     ax = style.axes(height=3.4)
@@ -101,7 +103,8 @@ def shares_above(
         shares = (case.scores(method) > cuts[:, None]).mean(axis=1)
         ax.plot(cuts, shares, color=style.PRIOR_COLOURS[method[0]], label=label(method))
     ax.set(xlabel="Cut on θ (logits)", ylabel="Share of persons above the cut")
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_ylim(bottom=0)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
     style.label_lines(ax)
     for cut in case.cuts:
         ax.axvline(cut, color=style.GREY, linewidth=0.7, linestyle=":")

@@ -29,16 +29,16 @@ def _key(ax: Axes) -> None:
 @style.styled
 def flat_rank_loss(table: pd.DataFrame) -> Figure:
     """Rank loss and selection error of the nine combinations, side by side at each reliability."""
-    figure, panels = plt.subplots(1, 2, figsize=(style.WIDTH, 3.5))
+    figure, panels = plt.subplots(2, 1, figsize=(style.WIDTH, 5.0), sharex=True)
     titles = {"mselp": "Squared error of percentiles", "selection": "True top decile missed"}
     means = table.groupby(["prior", "summary", "reliability"])[list(titles)].mean()
     for ax, (loss, title) in zip(panels, titles.items(), strict=True):
         for place, method in enumerate(METHODS):
             curve = means.loc[method, loss]
-            ax.plot(curve.index + 0.009 * (place - 4), curve, ls="", ms=3.5, **_marks(method))
-        ax.set(title=title, xlabel=r"Reliability $\bar w$", ylim=(0, None), xticks=curve.index)
+            ax.plot(curve.index + 0.009 * (place - 4), curve, ls="", **_marks(method))
+        ax.set(title=title, ylim=(0, 1.12 * means[loss].max()), xticks=curve.index)
     panels[0].set_ylabel("MSELP")
-    panels[1].set_ylabel("Share")
+    panels[1].set(ylabel="Share", xlabel=r"Reliability $\bar w$")
     _key(panels[0])
     return figure
 

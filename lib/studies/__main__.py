@@ -1,4 +1,4 @@
-"""Run the simulation outside the book: `python -m lib.studies --replications 20 losses.csv`."""
+"""Run the simulation outside the book: `python -m lib.studies losses.csv --replications 20`."""
 
 import argparse
 import time
@@ -39,8 +39,8 @@ def main(arguments: Sequence[str] | None = None, factors: Factors | None = None)
     seconds = time.perf_counter() - started
     if given.out:
         table.to_csv(given.out, index=False)
-    health = fit_health(table)
-    print(published_results(table).round(3).to_string(), health.round(3).to_string(), sep="\n\n")
+    results, health = published_results(table), fit_health(table)
+    print(results.round(3).to_string(index=False), health.round(3).to_string(), sep="\n\n")
     print(f"\n{health['fits'].sum():,} fits in {seconds:.0f} s")
 
 

@@ -15,6 +15,7 @@ from scipy import stats
 from lib.arrays import FloatArray
 from lib.errors import InputError
 from lib.studies.arms import PRIORS, SUMMARIES
+from lib.studies.losses import Losses
 from lib.studies.sensitivity import METHODS, REFERENCE, Method
 from lib.studies.simulation import TIED_GR, Condition
 
@@ -101,20 +102,22 @@ def trade_offs(table: pd.DataFrame) -> Estimate:
 def published_results(table: pd.DataFrame) -> pd.DataFrame:
     """This book's version of each result that Lee (2026) reports, beside the published value."""
     normal, other = table[table["shape"] == "normal"], table[table["shape"] != "normal"]
+    flexible = "ks", FOCUSED_GR, GAUSSIAN_GR
+    focused, gaussian = (loss_ratio(other, "ks", gr, REFERENCE) for gr in (FOCUSED_GR, GAUSSIAN_GR))
     rows = {
-        "focused-gr": (0.593, loss_ratio(other, "ks", FOCUSED_GR, REFERENCE)),
-        "gaussian-gr": (0.746, loss_ratio(other, "ks", GAUSSIAN_GR, REFERENCE)),
-        "primary": (0.80, loss_ratio(other, "ks", FOCUSED_GR, GAUSSIAN_GR)),
-        "doubling": (0.89, change_per_doubling(other, "ks", FOCUSED_GR, GAUSSIAN_GR)),
-        "control": (1.02, loss_ratio(normal, "ks", FOCUSED_GR, GAUSSIAN_GR)),
-        "trade-offs": (239, trade_offs(table)),
+        "focused-gr": ("KS, non-normal: focused + GR over Gaussian + PM", 0.593, *focused),
+        "gaussian-gr": ("KS, non-normal: Gaussian + GR over Gaussian + PM", 0.746, *gaussian),
+        "primary": ("The primary contrast", 0.80, *loss_ratio(other, *flexible)),
+        "doubling": ("Its change per doubling of P", 0.89, *change_per_doubling(other, *flexible)),
+        "control": ("The control", 1.02, *loss_ratio(normal, *flexible)),
+        "trade-offs": ("Trade-offs", 239, *trade_offs(table)),
     }
     ranges = {"ks": (1.52, 1.13), "msel": (1.18, 1.07), "mselp": (1.00, 1.01)}
     for loss, values in ranges.items():
         for changing, value in zip(("summary", "prior"), values, strict=True):
-            rows[f"{loss}-{changing}"] = value, worst_over_best(table, loss, changing)
-    results = {name: {"published": value, **ours._asdict()} for name, (value, ours) in rows.items()}
-    return pd.DataFrame.from_dict(results, orient="index")
+            title = f"{loss.upper()}, worst over best {changing}"
+            rows[f"{loss}-{changing}"] = title, value, *worst_over_best(table, loss, changing)
+    return pd.DataFrame.from_dict(rows, "index", columns=["title", "published", *Estimate._fields])
 
 
 def ratios_by(
@@ -125,12 +128,16 @@ def ratios_by(
     return pd.DataFrame(ratios.values(), index=pd.MultiIndex.from_tuples(ratios, names=factors))
 
 
-def mean_losses(table: pd.DataFrame, loss: str) -> pd.DataFrame:
-    """The arithmetic mean of a loss for each prior and summary, tied GR included."""
-    methods = list(product(PRIORS, [*SUMMARIES, TIED_GR]))
-    values = np.moveaxis(by_data_set(table, loss, methods), -1, 0)
-    index = pd.MultiIndex.from_tuples(methods, names=["prior", "summary"])
-    return pd.DataFrame(map(over_conditions, values), index=index)
+def mean_losses(table: pd.DataFrame) -> pd.DataFrame:
+    """Each loss's mean by prior and summary, tied GR included, and then its largest error."""
+    methods, columns = list(product(PRIORS, [*SUMMARIES, TIED_GR])), {}
+    for loss in Losses._fields:
+        means = list(map(over_conditions, np.moveaxis(by_data_set(table, loss, methods), -1, 0)))
+        columns[loss] = [*(mean.value for mean in means), max(mean.se for mean in means)]
+    index = pd.MultiIndex.from_tuples(
+        [*methods, ("Standard error", "")], names=["prior", "summary"]
+    )
+    return pd.DataFrame(columns, index=index)
 
 
 def variance_shares(table: pd.DataFrame, loss: str) -> pd.Series:
