@@ -38,11 +38,24 @@ def kernel(function: Function) -> Function:
 
     A kernel may call those of its own subpackage and of `lib.sampler`.
     """
+    return _compiled(function, _nrt=True)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that works in arrays it is given: it can neither allocate nor return one.
+
+    In exchange numba counts no references, which would otherwise take half the sampler's time.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     package = Path(function.__code__.co_filename).parent.name
+    options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    options["no_cfunc_wrapper"] = True
     outside = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder(package))  # type: ignore[attr-defined]
     try:
-        options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     finally:
         numba.config.CACHE_DIR = outside  # type: ignore[attr-defined]

@@ -113,7 +113,8 @@ def _gamma_rule(shape: float, rate: float) -> tuple[FloatArray, FloatArray]:
     """The trapezoid rule in log α, stretched to follow the long left tail of a small shape."""
     width = min(1, shape**-0.5)
     reach = np.array([-12 * width - 25 / shape, np.log(gammainccinv(shape, 1e-30) / shape)])
-    points = np.linspace(*np.arcsinh(reach / width), 300)
+    first, last = np.arcsinh(reach / width)
+    points = np.linspace(first, last, 300)
     log_ratio = width * np.sinh(points)
     log_density = shape * (log_ratio - np.exp(log_ratio)) + np.log(np.cosh(points))
     return np.exp(np.maximum(log_ratio, -300)) * shape / rate, log_softmax(log_density)

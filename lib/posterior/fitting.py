@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from lib.arrays import FloatArray
 from lib.data.responses import Responses, as_responses
-from lib.errors import InputError, check_option
+from lib.errors import InputError
 from lib.models.items import item_model
 from lib.models.priors import Prior, resolve_prior
 from lib.posterior.fit import Fit, Settings
@@ -53,16 +53,16 @@ def fit(
     (True, 316)
     """
     chosen = item_model(model)
-    check_option("scale", scale, ("reporting", "standard"))
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
-    checked = as_responses(responses, model=model)
-    design, _ = reduce_responses(checked.scores, checked.max_scores, chosen)
-    resolved = resolve_prior(prior, int(design.sizes.sum()))
     settings = Settings(seed=int(seed), warmup=int(run.warmup), scale=scale)
+    checked = as_responses(responses, model=model)
+    reduced = reduce_responses(checked.scores, checked.max_scores, chosen)
+    design = reduced[0]
+    resolved = resolve_prior(prior, int(design.sizes.sum()))
     with progress_bar(progress) as show:
         warmed = response_chains(design, resolved, seed, chains, run.warmup, show)
         return sample_until_precise(
-            warmed, lambda sampled: Fit(checked, chosen, prior, sampled, settings), run
+            warmed, lambda sampled: Fit(checked, chosen, prior, sampled, settings, reduced), run
         )
 
 

@@ -8,16 +8,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from lib.arrays import FloatArray, IntArray, ScoreArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.models.items import ItemModel
 from lib.posterior.waist import Block, Grid
 from lib.sampler.curves import Parameters
 from lib.sampler.design import Design, reduce_responses, step_indicators
 from lib.sampler.draws import Draws
-from lib.sampler.forms import sum_into_forms
-from lib.sampler.interpolation import STENCIL, stencil
-from lib.sampler.likelihood import evaluate
-from lib.sampler.marginal import atom_densities, mix
+from lib.sampler.forms import form_totals
+from lib.sampler.interpolation import STENCIL, lagrange_weight, locate
+from lib.sampler.likelihood import Evaluation, evaluate
+from lib.sampler.marginal import Marginal, atom_shares, mix
 from lib.sampler.population_prior import WEIGHT
 
 _BLOCK_NUMBERS = 400_000
@@ -55,7 +55,7 @@ class ItemPosteriors:
         self.sizes: IntArray = design.sizes.astype(np.int64)
         self.shape = draws.shape
         self._draws, self._max_scores = draws, max_scores
-        longest = sum_into_forms(design, max_scores[:, None].astype(float)).max(initial=1)
+        longest = form_totals(design, max_scores).max(initial=1)
         nodes = max(32, int(7 * np.sqrt(longest)))
         exact = _EXACT_ON_SHORT_TESTS if longest <= _SHORT_TEST else nodes * 3 // 2
         self._design = design.interpolated(nodes, exact)
@@ -80,8 +80,8 @@ class ItemPosteriors:
         spread = float(np.median(np.sqrt((draws.weights * draws.sds**2).sum(axis=2))))
         steps, slopes = np.median(draws.steps, axis=(0, 1)), draws.discrimination.mean(axis=(0, 1))
         # An item's information is at most λ²m²/4, and typical items give about λ²m/4.
-        information = (slopes**2 * self._max_scores / 4)[:, None]
-        precision = sum_into_forms(self._design, information).max(initial=0) + 1 / spread**2
+        information = slopes**2 * self._max_scores / 4
+        precision = form_totals(self._design, information).max(initial=0) + 1 / spread**2
         core = 1.5 * np.quantile(np.abs(steps - centre), 0.5) + 1.5 * min(spread, 1 / slopes.mean())
         return Grid.stretched(low, high, centre, core, _SPACING / np.sqrt(precision))
 
@@ -90,12 +90,15 @@ class ItemPosteriors:
         n_rows, n_classes = design.row_start[-1], len(self.sizes)
         width = 1 if n_rows == n_classes else STENCIL
         step = max(1, _BLOCK_NUMBERS // (n_rows * len(grid.nodes) + n_classes * (width + 1)))
+        evaluation = Evaluation.blank(design, grid)
+        room = evaluation, Marginal.blank(evaluation.evidence, self._flat.atoms.shape[1])
         for start in range(0, len(draws), step):
             chosen = np.array(draws[start : start + step], np.int64)
             mass = np.empty((len(chosen), n_rows, len(grid.nodes)))
             first = np.empty((len(chosen), n_classes), np.int64)
             block = Block(mass, first, np.empty((len(chosen), n_classes, width)))
-            log_marginals = _fill(design, self._flat, grid, chosen, block)
+            log_marginals = np.empty(mass.shape[:2])
+            _fill(design, self._flat, chosen, room, block, log_marginals)
             yield block, log_marginals
 
     def blocks(self, draws: IntArray) -> Iterator[Block]:
@@ -126,22 +129,27 @@ def pattern_log_likelihood(
     return np.where(posteriors.classes >= 0, marginals + rest, 0.0)
 
 
-@kernel
-def _fill(design: Design, flat: _Flat, grid: Grid, draws: IntArray, block: Block) -> FloatArray:
-    """Write the draws into the block, and return each row's log marginal likelihood."""
+@bare_kernel
+def _fill(
+    design: Design,
+    flat: _Flat,
+    draws: IntArray,
+    room: tuple[Evaluation, Marginal],
+    block: Block,
+    log_marginals: FloatArray,
+) -> None:
+    """Write the draws into the block, and each row's log marginal likelihood beside it."""
+    evaluation, (shares, prior, _, _) = room
+    grid, rows, _, _, _ = evaluation.evidence
     mass, nodes = block.mass, grid.nodes
-    log_marginals = np.empty((len(draws), mass.shape[1]))
     for d in range(len(draws)):
         at, count = draws[d], flat.atoms.shape[1]
         while flat.atoms[at, count - 1, WEIGHT] == 0:
             count -= 1
-        atoms = flat.atoms[at, :count]
-        prior = mix(atoms, atom_densities(atoms, nodes, 1.0))
-        for j in range(len(nodes)):
-            prior[j] *= grid.edges[j + 1] - grid.edges[j]
+        atom_shares(flat.atoms[at][:count], grid, shares)
+        mix(flat.atoms[at][:count], shares, prior)
         items = Parameters(flat.slopes[at], flat.intercepts[at], flat.guessing[at])
-        evaluation = evaluate(design, items, nodes)
-        rows = evaluation.evidence.rows
+        evaluate(design, items, evaluation)
         for r in range(len(rows)):
             total = 0.0
             for j in range(len(nodes)):
@@ -150,10 +158,9 @@ def _fill(design: Design, flat: _Flat, grid: Grid, draws: IntArray, block: Block
             for j in range(len(nodes)):
                 mass[d, r, j] = rows[r, j] * prior[j] / total
         _combine(design, evaluation.positions, block.first[d], block.weights[d])
-    return log_marginals
 
 
-@kernel
+@bare_kernel
 def _combine(design: Design, positions: FloatArray, first: IntArray, weights: FloatArray) -> None:
     """Each class as a combination of rows."""
     width = weights.shape[1]
@@ -167,7 +174,7 @@ def _combine(design: Design, positions: FloatArray, first: IntArray, weights: Fl
                 for k in range(width):
                     weights[c, k] = first[c] + k == own
             else:
-                offset, lagrange = stencil(positions[c], n_rows)
-                first[c] = row + offset
+                node, offset = locate(positions[c], n_rows)
+                first[c] = row + np.int64(node)
                 for k in range(STENCIL):
-                    weights[c, k] = lagrange[k]
+                    weights[c, k] = lagrange_weight(offset, k)

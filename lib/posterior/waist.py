@@ -8,31 +8,8 @@ supply these, a block of draws at a time, so that every estimator is written onc
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
 from lib.arrays import FloatArray, IntArray
-
-
-class Grid(NamedTuple):
-    """Cells on the reporting scale, shared by all draws, that cover every posterior.
-
-    Cell j runs from `edges[j]` to `edges[j + 1]` and is represented by `nodes[j]`. Edges and
-    nodes are the image of equally spaced points under one smooth map, so a sum over nodes is a
-    midpoint rule, and converges very fast for a smooth integrand.
-    """
-
-    edges: FloatArray
-    nodes: FloatArray
-
-    @classmethod
-    def stretched(
-        cls, low: float, high: float, centre: float, core: float, spacing: float
-    ) -> "Grid":
-        """Cells of about `spacing` within `core` of `centre`, which widen in proportion beyond."""
-        first, last = np.arcsinh((np.array([low, high]) - centre) / core)
-        cells = int(np.ceil((last - first) * core / spacing))
-        points = centre + core * np.sinh(np.linspace(first, last, 2 * cells + 1))
-        return cls(points[::2].copy(), points[1::2].copy())
+from lib.sampler.grid import Grid as Grid
 
 
 class Block(NamedTuple):

@@ -5,8 +5,6 @@ coordinate z = √s − 1/√s has about the same posterior spread for heavy and
 atom's mean and log SD are known as well as its s persons allow, so their masses grow with s.
 Because the masses vary, the energy gains their log determinant, and the drift is split into
 pieces that can each be solved exactly, which keeps the integrator reversible and volume-preserving.
-
-Coordinates and momenta are arrays shaped like the atoms, with z in the weight's column.
 """
 
 from typing import NamedTuple
@@ -14,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.elementary import log
 from lib.sampler.population_prior import (
     LOG_SD,
@@ -37,14 +35,22 @@ class Masses(NamedTuple):
     log_sd_per_person: float
 
 
-@kernel
+class Phase(NamedTuple):
+    """Position and momenta. These are shaped like the atoms, with z's in the weight's place."""
+
+    atoms: FloatArray
+    z: FloatArray
+    momenta: FloatArray
+
+
+@bare_kernel
 def atom_masses(prior: PopulationPrior, scale: float, variance: float, noise: float) -> Masses:
-    """Fisher information about an atom of this variance, seen through errors of variance `noise`."""
+    """Fisher information about an atom of this variance, under errors of variance `noise`."""
     seen = variance + noise
     return Masses(1 / (prior.mean_variance * scale**2), 1 / seen, 8.0, 2 * (variance / seen) ** 2)
 
 
-@kernel
+@bare_kernel
 def _size(z: float) -> tuple[float, float]:
     """s and ds/dz."""
     hypotenuse = np.sqrt(z * z + 4)
@@ -52,7 +58,7 @@ def _size(z: float) -> tuple[float, float]:
     return size, 2 * size / hypotenuse
 
 
-@kernel
+@bare_kernel
 def _masses_at(masses: Masses, size: float) -> tuple[float, float]:
     return (
         masses.mean_prior + size * masses.mean_per_person,
@@ -60,43 +66,38 @@ def _masses_at(masses: Masses, size: float) -> tuple[float, float]:
     )
 
 
-@kernel
-def launch(
-    prior: PopulationPrior, masses: Masses, atoms: FloatArray, rng: np.random.Generator
-) -> tuple[FloatArray, FloatArray]:
-    """Draw Σs and the momenta; return the coordinates and the momenta."""
-    coordinates, momenta = atoms.copy(), np.zeros(atoms.shape)
+@bare_kernel
+def launch(prior: PopulationPrior, masses: Masses, phase: Phase, rng: np.random.Generator) -> None:
+    """Draw Σs, which sets z, and the momenta."""
+    atoms, z, momenta = phase
     total = prior.n_persons
     if prior.is_mixture:
         total *= np.exp(_LOG_TOTAL_SD * rng.standard_normal())
     for k in range(len(atoms)):
         size = total * atoms[k, WEIGHT]
         mean_mass, log_sd_mass = _masses_at(masses, size)
-        coordinates[k, WEIGHT] = (size - 1) / np.sqrt(size)
+        z[k] = (size - 1) / np.sqrt(size)
         momenta[k, MEAN] = np.sqrt(mean_mass) * rng.standard_normal()
         momenta[k, LOG_SD] = np.sqrt(log_sd_mass) * rng.standard_normal()
-        if prior.is_mixture:
-            momenta[k, WEIGHT] = np.sqrt(_Z_MASS) * rng.standard_normal()
-    return coordinates, momenta
+        momenta[k, WEIGHT] = np.sqrt(_Z_MASS) * rng.standard_normal() if prior.is_mixture else 0.0
 
 
-@kernel
-def _total(coordinates: FloatArray) -> float:
+@bare_kernel
+def _total(z: FloatArray) -> float:
     total = 0.0
-    for k in range(len(coordinates)):
-        total += _size(coordinates[k, WEIGHT])[0]
+    for k in range(len(z)):
+        total += _size(z[k])[0]
     return total
 
 
-@kernel
-def atom_energy(
-    prior: PopulationPrior, masses: Masses, coordinates: FloatArray, momenta: FloatArray
-) -> float:
+@bare_kernel
+def atom_energy(prior: PopulationPrior, masses: Masses, phase: Phase) -> float:
     """The kinetic energy, minus the log density of z: p(w) · p(log Σs) · (Σs)⁻ᴷ · Π ds/dz."""
-    total = _total(coordinates)
+    _, z, momenta = phase
+    total = _total(z)
     energy = (log(total / prior.n_persons) / _LOG_TOTAL_SD) ** 2 / 2
-    for k in range(len(coordinates)):
-        size, stretch = _size(coordinates[k, WEIGHT])
+    for k in range(len(z)):
+        size, stretch = _size(z[k])
         mean_mass, log_sd_mass = _masses_at(masses, size)
         energy += momenta[k, WEIGHT] ** 2 / (2 * _Z_MASS)
         energy += momenta[k, MEAN] ** 2 / (2 * mean_mass)
@@ -106,29 +107,29 @@ def atom_energy(
     return energy
 
 
-@kernel
+@bare_kernel
 def kick_atoms(
     prior: PopulationPrior,
     masses: Masses,
-    coordinates: FloatArray,
-    momenta: FloatArray,
+    phase: Phase,
     by_atom: FloatArray,
     step: float,
 ) -> None:
-    """Push the momenta by every force that depends on the coordinates alone."""
-    for k in range(len(coordinates)):
+    """Push the momenta by every force that depends on the position alone."""
+    _, z, momenta = phase
+    for k in range(len(z)):
         momenta[k, MEAN] += step * by_atom[k, MEAN]
         momenta[k, LOG_SD] += step * by_atom[k, LOG_SD]
     if not prior.is_mixture:
         return
-    total = _total(coordinates)
+    total = _total(z)
     # What all sizes feel through Σs: its own density, the Jacobian, and the shrinking of w = s/Σs.
-    shared = log(total / prior.n_persons) / _LOG_TOTAL_SD**2 + len(coordinates)
-    for k in range(len(coordinates)):
-        weight = _size(coordinates[k, WEIGHT])[0] / total
+    shared = log(total / prior.n_persons) / _LOG_TOTAL_SD**2 + len(z)
+    for k in range(len(z)):
+        weight = _size(z[k])[0] / total
         shared += weight * _by_weight(prior, weight, by_atom[k, WEIGHT])
-    for k in range(len(coordinates)):
-        size, stretch = _size(coordinates[k, WEIGHT])
+    for k in range(len(z)):
+        size, stretch = _size(z[k])
         mean_mass, log_sd_mass = _masses_at(masses, size)
         force = (_by_weight(prior, size / total, by_atom[k, WEIGHT]) - shared) / total
         force += 1.5 / size - 1 / (size + 1)
@@ -136,33 +137,32 @@ def kick_atoms(
         momenta[k, WEIGHT] += step * stretch * force
 
 
-@kernel
+@bare_kernel
 def _by_weight(prior: PopulationPrior, weight: float, likelihood_slope: float) -> float:
     return likelihood_slope + 1 / weight - 2 * weight / (weight**2 + prior.cutoff**2)
 
 
-@kernel
+@bare_kernel
 def drift_atoms(
     prior: PopulationPrior,
     masses: Masses,
-    coordinates: FloatArray,
-    momenta: FloatArray,
+    phase: Phase,
     step: float,
-) -> FloatArray:
-    """Half a step in z, a step in (μ, log σ), half a step in z. Returns the atoms."""
-    for k in range(len(coordinates)):
-        coordinates[k, WEIGHT] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
-        size, stretch = _size(coordinates[k, WEIGHT])
+) -> None:
+    """Half a step in z, a step in (μ, log σ), half a step in z."""
+    atoms, z, momenta = phase
+    for k in range(len(z)):
+        z[k] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
+        size, stretch = _size(z[k])
         mean_mass, log_sd_mass = _masses_at(masses, size)
         mean_speed, log_sd_speed = momenta[k, MEAN] / mean_mass, momenta[k, LOG_SD] / log_sd_mass
-        coordinates[k, MEAN] += step * mean_speed
-        coordinates[k, LOG_SD] += step * log_sd_speed
+        atoms[k, MEAN] += step * mean_speed
+        atoms[k, LOG_SD] += step * log_sd_speed
         if prior.is_mixture:
             force = mean_speed**2 * masses.mean_per_person
             force += log_sd_speed**2 * masses.log_sd_per_person
             momenta[k, WEIGHT] += step * stretch * force / 2
-        coordinates[k, WEIGHT] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
-    atoms, total = coordinates.copy(), _total(coordinates)
+        z[k] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
+    total = _total(z)
     for k in range(len(atoms)):
-        atoms[k, WEIGHT] = _size(coordinates[k, WEIGHT])[0] / total
-    return atoms
+        atoms[k, WEIGHT] = _size(z[k])[0] / total

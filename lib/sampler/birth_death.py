@@ -9,7 +9,7 @@ A death undoes a birth.
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.item_prior import Gauge
 from lib.sampler.population_prior import (
     LOG_SD,
@@ -21,44 +21,39 @@ from lib.sampler.population_prior import (
 )
 
 
-@kernel
+@bare_kernel
 def propose_birth(
-    prior: PopulationPrior, gauge: Gauge, atoms: FloatArray, rng: np.random.Generator
-) -> tuple[FloatArray, float]:
-    """The new atoms, and the log acceptance ratio apart from the likelihood."""
+    prior: PopulationPrior, gauge: Gauge, born: FloatArray, rng: np.random.Generator
+) -> float:
+    """Fill in the last atom; return the log acceptance ratio apart from the likelihood."""
     weight = prior.cutoff * np.sqrt(np.expm1(2 * _normaliser(prior) * rng.random()))
-    born = np.empty((len(atoms) + 1, 3))
-    for k in range(len(atoms)):
-        born[k, WEIGHT] = atoms[k, WEIGHT] * (1 - weight)
-        born[k, MEAN], born[k, LOG_SD] = atoms[k, MEAN], atoms[k, LOG_SD]
+    log_ratio = _log_birth_ratio(prior, born[:-1], 1 - weight)
+    for k in range(len(born) - 1):
+        born[k, WEIGHT] *= 1 - weight
     born[-1, WEIGHT] = weight
     born[-1, MEAN], born[-1, LOG_SD] = draw_base(prior, gauge, rng)
-    return born, _log_birth_ratio(prior, atoms, 1 - weight)
+    return log_ratio
 
 
-@kernel
-def propose_death(
-    prior: PopulationPrior, atoms: FloatArray, dying: int
-) -> tuple[FloatArray, float]:
-    """The remaining atoms, and the log acceptance ratio apart from the likelihood."""
-    if len(atoms) == 1:
-        return atoms, -np.inf
-    left, kept = np.empty((len(atoms) - 1, 3)), 0.0
+@bare_kernel
+def propose_death(prior: PopulationPrior, atoms: FloatArray, dying: int) -> float:
+    """Put the last atom in the place of the dying one, and return the same kind of ratio."""
+    for column in range(3):
+        atoms[dying, column] = atoms[-1, column]
+    left, kept = atoms[:-1], 0.0
     for k in range(len(left)):
-        for column in range(3):
-            left[k, column] = atoms[k + (k >= dying), column]
         kept += left[k, WEIGHT]
     for k in range(len(left)):
         left[k, WEIGHT] /= kept
-    return left, -_log_birth_ratio(prior, left, kept)
+    return -_log_birth_ratio(prior, left, kept)
 
 
-@kernel
+@bare_kernel
 def _normaliser(prior: PopulationPrior) -> float:
     return np.log1p(1 / prior.cutoff**2) / 2
 
 
-@kernel
+@bare_kernel
 def _log_birth_ratio(prior: PopulationPrior, before: FloatArray, kept: float) -> float:
     count = len(before)
     ratio = prior.log_growth[count] + np.log(_normaliser(prior))

@@ -5,15 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.arrays import FloatArray, IntArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.atom_dynamics import atom_masses
+from lib.sampler.curves import Parameters
 from lib.sampler.hamiltonian import Trajectory, hamiltonian_move
 from lib.sampler.metropolis import metropolis_moves
+from lib.sampler.population_prior import PopulationPrior
 from lib.sampler.rescale import move_everything, move_gauge
-from lib.sampler.target import State, Target
+from lib.sampler.state import State, copy_atoms
+from lib.sampler.target import Target
 
 ITEMS, ATOMS, BOTH = range(3)
-_TARGET_ACCEPTANCE = 0.8
+_LONGEST_STEP = 1.2
 _MOST_ITEM_STEPS = 48
 
 
@@ -23,6 +26,7 @@ class Tuning(NamedTuple):
     step_sizes: FloatArray
     n_steps: IntArray  # none skips that kind; the items' number follows from `length`
     length: float
+    acceptance: float
     n_jumps: int
     whitening: FloatArray
     scale: float  # a typical gauge, for trajectories in which the gauge itself moves
@@ -33,7 +37,6 @@ class Tuning(NamedTuple):
 class Stretch(NamedTuple):
     """One run of a chain."""
 
-    n_draws: int
     thin: int
     adaptation: float  # the first gain on the log step sizes; zero once warm-up is over
     climbing: bool
@@ -46,50 +49,57 @@ class Record(NamedTuple):
     slopes: FloatArray
     intercepts: FloatArray
     guessing: FloatArray
-    atoms: FloatArray  # (draw, atom, column), padded with zeros
+    atoms: FloatArray  # each draw's atoms after the last one's
+    atom_start: IntArray
     log_likelihood: FloatArray
 
+    @classmethod
+    def blank(cls, state: State, n_draws: int) -> "Record":
+        """Room for this many draws. Memory is taken only for the atoms that come to be written."""
+        slopes, intercepts, guessing = (np.empty((n_draws, len(a))) for a in state.parameters)
+        atoms, atom_start = (
+            np.empty((n_draws * len(state.atoms), 3)),
+            np.zeros(n_draws + 1, np.int64),
+        )
+        return cls(slopes, intercepts, guessing, atoms, atom_start, np.empty(n_draws))
 
-@kernel
+
+@bare_kernel
 def advance(
-    target: Target, tuning: Tuning, state: State, stretch: Stretch, rng: np.random.Generator
-) -> tuple[State, Record]:
-    """Run a stretch. While adapting, this changes `tuning.step_sizes` in place."""
-    n_draws, prior = stretch.n_draws, target.population
-    n_items, n_steps = len(target.design.n_answered), len(target.design.n_passed)
-    slopes, guessing = np.empty((n_draws, n_items)), np.empty((n_draws, n_items))
-    intercepts, log_likelihood = np.empty((n_draws, n_steps)), np.empty(n_draws)
-    atoms = np.zeros((n_draws, len(state.atoms), 3))
-    for iteration in range(n_draws * stretch.thin):
+    target: Target,
+    tuning: Tuning,
+    state: State,
+    stretch: Stretch,
+    record: Record,
+    rng: np.random.Generator,
+) -> None:
+    """Fill the record. While adapting, this changes `tuning.step_sizes` in place."""
+    prior = target.population
+    for iteration in range(len(record.log_likelihood) * stretch.thin):
         if stretch.signals[1]:
             break
         for kind in range(3):
             if tuning.n_steps[kind]:
-                path = _plan(target, tuning, state, kind, stretch.climbing, rng)
-                state, chance = hamiltonian_move(target, state, path, rng)
+                path = _plan(prior, tuning, state.gauge[0], kind, stretch.climbing, rng)
+                chance = hamiltonian_move(target, state, path, rng)
                 gain = stretch.adaptation / (1 + iteration / 10)
-                adapted = tuning.step_sizes[kind] * np.exp(gain * (chance - _TARGET_ACCEPTANCE))
-                tuning.step_sizes[kind] = min(adapted, 1.2)
+                adapted = tuning.step_sizes[kind] * np.exp(gain * (chance - tuning.acceptance))
+                tuning.step_sizes[kind] = min(adapted, _LONGEST_STEP)
         if len(state.evaluation.evidence.variances):
-            state = move_everything(prior, move_gauge(prior, state, rng), rng)
+            move_gauge(prior, state, rng)
+            move_everything(prior, state, rng)
         draw = iteration // stretch.thin
-        state, log_likelihood[draw] = metropolis_moves(prior, state, tuning.n_jumps, rng)
+        record.log_likelihood[draw] = metropolis_moves(prior, state, tuning.n_jumps, rng)
         stretch.signals[0] += 1
         if (iteration + 1) % stretch.thin == 0:
-            parameters = state.evaluation.parameters
-            for i in range(n_items):
-                slopes[draw, i], guessing[draw, i] = parameters.slopes[i], parameters.guessing[i]
-            for s in range(n_steps):
-                intercepts[draw, s] = parameters.intercepts[s]
-            atoms = _store(atoms, draw, state.atoms)
-    return state, Record(slopes, intercepts, guessing, atoms, log_likelihood)
+            _write(record, draw, state.parameters, state.atoms[: state.n_atoms[0]])
 
 
-@kernel
+@bare_kernel
 def _plan(
-    target: Target,
+    prior: PopulationPrior,
     tuning: Tuning,
-    state: State,
+    current_scale: float,
     kind: int,
     climbing: bool,
     rng: np.random.Generator,
@@ -99,23 +109,18 @@ def _plan(
     if kind == ITEMS:
         n_steps = min(int(tuning.length / step + rng.random()), _MOST_ITEM_STEPS)
     step *= 0.7 + 0.5 * rng.random()
-    scale = state.gauge.scale if kind == ATOMS else tuning.scale
-    masses = atom_masses(target.population, scale, tuning.atom_variance * scale**2, tuning.noise)
+    scale = current_scale if kind == ATOMS else tuning.scale
+    masses = atom_masses(prior, scale, tuning.atom_variance * scale**2, tuning.noise)
     item_step, atom_step = 0.0 if kind == ATOMS else step, 0.0 if kind == ITEMS else step
     return Trajectory(n_steps, item_step, atom_step, tuning.whitening, masses, climbing)
 
 
-@kernel
-def _store(stored: FloatArray, draw: int, atoms: FloatArray) -> FloatArray:
-    """Write one draw's atoms, widening the store if they do not fit."""
-    if len(atoms) > stored.shape[1]:
-        wider = np.zeros((len(stored), len(atoms) + len(atoms) // 2, 3))
-        for earlier in range(draw):
-            for k in range(stored.shape[1]):
-                for column in range(3):
-                    wider[earlier, k, column] = stored[earlier, k, column]
-        stored = wider
-    for k in range(len(atoms)):
-        for column in range(3):
-            stored[draw, k, column] = atoms[k, column]
-    return stored
+@bare_kernel
+def _write(record: Record, draw: int, parameters: Parameters, atoms: FloatArray) -> None:
+    slopes, intercepts, guessing = parameters
+    for i in range(len(slopes)):
+        record.slopes[draw, i], record.guessing[draw, i] = slopes[i], guessing[i]
+    for s in range(len(intercepts)):
+        record.intercepts[draw, s] = intercepts[s]
+    copy_atoms(atoms, record.atoms[record.atom_start[draw] :])
+    record.atom_start[draw + 1] = record.atom_start[draw] + len(atoms)

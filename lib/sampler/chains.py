@@ -12,7 +12,8 @@ from lib.arrays import FloatArray, IntArray
 from lib.sampler.chain import Record, Stretch, Tuning, advance
 from lib.sampler.draws import Draws
 from lib.sampler.population_prior import LOG_SD, MEAN, WEIGHT
-from lib.sampler.target import State, Target
+from lib.sampler.state import State
+from lib.sampler.target import Target
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
@@ -55,10 +56,12 @@ class Chains:
         """Advance every chain, keeping one iteration in `thin`."""
 
         def work(chain: int) -> Record:
-            stretch = Stretch(n_draws, thin, adaptation, climbing, self._signals[chain])
-            self.states[chain], record = advance(
-                self.target, self.tunings[chain], self.states[chain], stretch, self.streams[chain]
+            state, stretch = (
+                self.states[chain],
+                Stretch(thin, adaptation, climbing, self._signals[chain]),
             )
+            record = Record.blank(state, n_draws)
+            advance(self.target, self.tunings[chain], state, stretch, record, self.streams[chain])
             return record
 
         self._asked += n_draws * thin * len(self.states)
@@ -80,9 +83,10 @@ def _reported(record: Record, max_scores: IntArray) -> Draws:
         unit = np.exp(np.log(record.slopes).mean(axis=1, keepdims=True))
         origin = (steps / np.repeat(max_scores, max_scores)).sum(axis=1, keepdims=True)
         origin /= len(max_scores)
-    present = record.atoms[..., WEIGHT] > 0
-    atoms = record.atoms[:, : present.sum(axis=1).max()]
-    present = present[:, : atoms.shape[1]]
+    counts = np.diff(record.atom_start)
+    present = np.arange(counts.max()) < counts[:, None]
+    atoms = np.zeros((*present.shape, 3))
+    atoms[present] = record.atoms[: record.atom_start[-1]]
     draws = Draws(
         steps=unit * (steps - origin),
         discrimination=record.slopes / unit,

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.arrays import FloatArray, IntArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
+from lib.sampler.design import Design
 from lib.sampler.elementary import exp, log
 
 
@@ -20,15 +21,23 @@ class Parameters(NamedTuple):
     intercepts: FloatArray  # by step
     guessing: FloatArray  # by item
 
+    @classmethod
+    def blank(cls, design: Design) -> "Parameters":
+        """Room for a design's parameters, or for a gradient in them."""
+        n_items, n_steps = len(design.n_answered), len(design.n_passed)
+        return cls(np.zeros(n_items), np.zeros(n_steps), np.zeros(n_items))
 
-@kernel
+
+@bare_kernel
 def response_curves(
-    parameters: Parameters, step_start: IntArray, nodes: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """log Z as (item, node), and the chance of reaching a step unaided as (step, node)."""
+    parameters: Parameters,
+    step_start: IntArray,
+    nodes: FloatArray,
+    log_normaliser: FloatArray,
+    reach: FloatArray,
+) -> None:
+    """Write log Z as (item, node), and the chance of reaching a step unaided as (step, node)."""
     slopes, intercepts, _ = parameters
-    log_normaliser = np.empty((len(slopes), len(nodes)))
-    reach = np.empty((len(intercepts), len(nodes)))
     for i in range(len(slopes)):
         first, end = step_start[i], step_start[i + 1]
         if end - first > 1:
@@ -42,42 +51,39 @@ def response_curves(
             small = exp(-abs(eta))
             log_normaliser[i, j] = (eta if eta > 0 else 0.0) + log(1 + small)
             reach[first, j] = (1.0 if eta > 0 else small) / (1 + small)
-    return log_normaliser, reach
 
 
-@kernel
+@bare_kernel
 def _partial_credit(
-    slope: float,
-    intercepts: FloatArray,
-    nodes: FloatArray,
-    log_normaliser: FloatArray,
-    reach: FloatArray,
+    slope: float, intercepts: FloatArray, nodes: FloatArray, peak: FloatArray, reach: FloatArray
 ) -> None:
-    largest, total = np.zeros(len(nodes)), np.zeros(len(nodes))
-    cost = 0.0
-    for k in range(len(intercepts)):
+    """`peak` holds the largest cumulative log odds, until it becomes log Z."""
+    for j in range(len(nodes)):
+        peak[j] = 0.0
+    cost, last = 0.0, len(intercepts) - 1
+    for k in range(last + 1):
         cost += intercepts[k]
         for j in range(len(nodes)):
             reach[k, j] = eta = (k + 1) * slope * nodes[j] - cost
-            largest[j] = eta if eta > largest[j] else largest[j]
-    for k in range(len(intercepts) - 1, -1, -1):
+            peak[j] = eta if eta > peak[j] else peak[j]
+    for k in range(last, -1, -1):
         for j in range(len(nodes)):
-            total[j] += exp(reach[k, j] - largest[j])
-            reach[k, j] = total[j]
+            reach[k, j] = exp(reach[k, j] - peak[j]) + (reach[k + 1, j] if k < last else 0.0)
+    for k in range(1, last + 1):
+        for j in range(len(nodes)):
+            reach[k, j] /= reach[0, j] + exp(-peak[j])
     for j in range(len(nodes)):
-        total[j] += exp(-largest[j])
-        log_normaliser[j] = largest[j] + log(total[j])
-    for k in range(len(intercepts)):
-        for j in range(len(nodes)):
-            reach[k, j] /= total[j]
+        total = reach[0, j] + exp(-peak[j])
+        reach[0, j] /= total
+        peak[j] += log(total)
 
 
-@kernel
-def guessing_curves(parameters: Parameters, nodes: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """log(γ + exp η), which replaces η for a right answer, and the share of it that is known."""
+@bare_kernel
+def guessing_curves(
+    parameters: Parameters, nodes: FloatArray, log_odds: FloatArray, known: FloatArray
+) -> None:
+    """Write log(γ + exp η), which replaces η for a right answer, and exp η's share of that sum."""
     slopes, intercepts, guessing = parameters
-    log_odds = np.empty((len(slopes), len(nodes)))
-    known = np.empty((len(slopes), len(nodes)))
     for i in range(len(slopes)):
         slope, intercept, floor = slopes[i], intercepts[i], guessing[i]
         for j in range(len(nodes)):
@@ -86,4 +92,3 @@ def guessing_curves(parameters: Parameters, nodes: FloatArray) -> tuple[FloatArr
             odds = floor * small + 1 if eta > 0 else floor + small
             log_odds[i, j] = (eta if eta > 0 else 0.0) + log(odds)
             known[i, j] = (1.0 if eta > 0 else small) / odds
-    return log_odds, known

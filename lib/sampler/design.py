@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from lib.arrays import MISSING, BoolArray, FloatArray, IntArray, ScoreArray
 from lib.models.items import ItemModel
 
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
 
 class Design(NamedTuple):
     """Each `*_start` array holds the offsets at which an item's or a form's entries begin."""
@@ -27,7 +29,7 @@ class Design(NamedTuple):
     row_start: IntArray
     sizes: FloatArray
     raw_scores: FloatArray
-    passed: NDArray[np.uint8]  # (step, class): whether the score reaches the step; needs slopes
+    codes: NDArray[np.uint8]  # with slopes: the steps passed, eight to a byte, as (byte, class)
     n_passed: FloatArray  # persons, by step
     n_answered: FloatArray  # persons, by item
 
@@ -82,11 +84,15 @@ def reduce_responses(
     passed = step_indicators(scores, max_scores)
     raw_scores = passed.sum(axis=1, dtype=np.int32)
     form_members, forms = _distinct(_words(answered))
-    members, labels = _distinct([*(_words(passed) if model.has_slopes else []), raw_scores, forms])
+    # An odd multiplier scrambles without collisions. Like patterns side by side would make the
+    # kernels wait on one table entry after another.
+    keys = [word * _SCRAMBLE for word in _words(passed)] if model.has_slopes else [raw_scores]
+    members, labels = _distinct([*keys, forms])
 
     form_items = answered[form_members]
     lists_lacking = 2 * form_items.sum(axis=1) > scores.shape[1]
     listed = form_items ^ lists_lacking[:, None]
+    patterns = passed[members if model.has_slopes else members[:0]]
     class_start = offsets(np.bincount(forms[members]))
     design = Design(
         has_slopes=model.has_slopes,
@@ -99,9 +105,7 @@ def reduce_responses(
         row_start=class_start,
         sizes=np.bincount(labels).astype(float),
         raw_scores=raw_scores[members].astype(float),
-        passed=np.array(
-            passed[members if model.has_slopes else members[:0]].T, np.uint8, order="C"
-        ),
+        codes=np.array(np.packbits(patterns, axis=1, bitorder="little").T, order="C"),
         n_passed=passed.sum(axis=0).astype(float),
         n_answered=answered.sum(axis=0).astype(float),
     )

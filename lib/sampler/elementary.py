@@ -6,7 +6,7 @@ opaque calls, which numba makes one element at a time.
 
 import numpy as np
 
-from lib.jit import kernel
+from lib.jit import bare_kernel
 
 _LOG_2 = float(np.log(2))
 _ROOT_HALF_BITS = int(np.float64(np.sqrt(0.5)).view(np.int64))
@@ -14,7 +14,7 @@ _ROOT_HALF_BITS = int(np.float64(np.sqrt(0.5)).view(np.int64))
 _REACH = 300.0
 
 
-@kernel
+@bare_kernel
 def exp(x: float) -> float:
     """eˣ, with x held within ±300: write x = n log 2 + r, and sum the series in r."""
     x = -_REACH if x < -_REACH else x
@@ -26,7 +26,7 @@ def exp(x: float) -> float:
     return series * np.int64((np.int32(n) + 1023) << 52).view(np.float64)
 
 
-@kernel
+@bare_kernel
 def log(x: float) -> float:
     """log x for x > 0: write x = 2ⁿm with m near 1, and sum the series of artanh."""
     bits = np.float64(x).view(np.int64)

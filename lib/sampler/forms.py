@@ -1,51 +1,57 @@
-"""Sums between items and forms, at a cost that follows the shorter of answered and skipped."""
+"""Sums between items and forms, at a cost that follows the shorter of answered and skipped.
+
+Arrays by form have one spare row at the end, which these sums use for a total.
+"""
 
 import numpy as np
 
-from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.arrays import FloatArray, IntArray
+from lib.jit import bare_kernel
 from lib.sampler.design import Design
 
 
-@kernel
-def sum_into_forms(design: Design, by_item: FloatArray) -> FloatArray:
+@bare_kernel
+def sum_into_forms(design: Design, by_item: FloatArray, by_form: FloatArray) -> None:
     """For each form, add up the rows of its items."""
-    width = by_item.shape[1]
-    total = np.zeros(width)
+    width, spare = by_item.shape[1], len(by_form) - 1
+    for j in range(width):
+        by_form[spare, j] = 0.0
     for i in range(len(by_item)):
         for j in range(width):
-            total[j] += by_item[i, j]
-    by_form = np.zeros((len(design.lists_lacking), width))
-    for f in range(len(by_form)):
-        sign = 1.0
-        if design.lists_lacking[f]:
-            sign = -1.0
-            for j in range(width):
-                by_form[f, j] = total[j]
+            by_form[spare, j] += by_item[i, j]
+    for f in range(spare):
+        start, sign = (1.0, -1.0) if design.lists_lacking[f] else (0.0, 1.0)
+        for j in range(width):
+            by_form[f, j] = start * by_form[spare, j]
         for entry in range(design.listed_start[f], design.listed_start[f + 1]):
             i = design.listed[entry]
             for j in range(width):
                 by_form[f, j] += sign * by_item[i, j]
-    return by_form
 
 
-@kernel
-def sum_into_items(design: Design, by_form: FloatArray) -> FloatArray:
+@bare_kernel
+def sum_into_items(design: Design, by_form: FloatArray, by_item: FloatArray) -> None:
     """For each item, add up the rows of the forms that hold it."""
-    width = by_form.shape[1]
-    total = np.zeros(width)
-    by_item = np.zeros((len(design.n_answered), width))
-    for f in range(len(by_form)):
-        sign = 1.0
+    width, spare = by_form.shape[1], len(by_form) - 1
+    for j in range(width):
+        by_form[spare, j] = 0.0
+    for f in range(spare):
         if design.lists_lacking[f]:
-            sign = -1.0
             for j in range(width):
-                total[j] += by_form[f, j]
+                by_form[spare, j] += by_form[f, j]
+    for i in range(len(by_item)):
+        for j in range(width):
+            by_item[i, j] = by_form[spare, j]
+    for f in range(spare):
+        sign = -1.0 if design.lists_lacking[f] else 1.0
         for entry in range(design.listed_start[f], design.listed_start[f + 1]):
             i = design.listed[entry]
             for j in range(width):
                 by_item[i, j] += sign * by_form[f, j]
-    for i in range(len(by_item)):
-        for j in range(width):
-            by_item[i, j] += total[j]
-    return by_item
+
+
+def form_totals(design: Design, by_item: FloatArray | IntArray) -> FloatArray:
+    """The total of one number per item, on each form."""
+    by_form = np.empty((len(design.lists_lacking) + 1, 1))
+    sum_into_forms(design, np.array(by_item, float).reshape(-1, 1), by_form)
+    return by_form[:-1, 0]

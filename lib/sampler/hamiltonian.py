@@ -1,13 +1,17 @@
-"""One Hamiltonian Monte Carlo move of the items, of the atoms of G, or of both together."""
+"""One Hamiltonian Monte Carlo move of the items, of the atoms of G, or of both together.
+
+When the items move without the atoms, they take G's location and spread along.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
-from lib.sampler.atom_dynamics import Masses, atom_energy, drift_atoms, kick_atoms, launch
-from lib.sampler.target import State, Target, density, state_at
+from lib.jit import bare_kernel
+from lib.sampler.atom_dynamics import Masses, Phase, atom_energy, drift_atoms, kick_atoms, launch
+from lib.sampler.state import State, copy_atoms, displace, refresh_items
+from lib.sampler.target import Target, log_density
 
 _DIVERGED = 1000.0
 
@@ -23,53 +27,66 @@ class Trajectory(NamedTuple):
     climbing: bool  # early in warm-up, also accept whatever raises the density
 
 
-@kernel
+@bare_kernel
 def hamiltonian_move(
-    target: Target, start: State, path: Trajectory, rng: np.random.Generator
-) -> tuple[State, float]:
-    """Returns the next state, and the probability with which the proposal was accepted."""
+    target: Target, state: State, path: Trajectory, rng: np.random.Generator
+) -> float:
+    """Move the state, and return the probability with which the proposal was accepted."""
+    work, atoms = state.work, state.atoms[: state.n_atoms[0]]
+    copy_atoms(atoms, work.spare_atoms)
+    for i in range(len(state.position)):
+        work.spare_position[i] = state.position[i]
+    chance = _leapfrog(target, state, path, rng)
+    if not rng.random() < chance:
+        copy_atoms(work.spare_atoms[: len(atoms)], atoms)
+        if path.item_step > 0:
+            for i in range(len(state.position)):
+                state.position[i] = work.spare_position[i]
+            refresh_items(target.design, state)
+    return chance
+
+
+@bare_kernel
+def _leapfrog(target: Target, state: State, path: Trajectory, rng: np.random.Generator) -> float:
+    """Follow a trajectory from fresh momenta, and return the chance that its end deserves."""
     of_items, of_atoms, prior = path.item_step > 0, path.atom_step > 0, target.population
-    speeds = np.empty(len(start.position) if of_items else 0)
+    work, count = state.work, state.n_atoms[0]
+    speeds = work.speeds[: len(path.whitening) if of_items else 0]
+    phase = Phase(state.atoms[:count], work.z[:count], work.momenta[:count])
     for i in range(len(speeds)):
         speeds[i] = rng.standard_normal()
-    coordinates = momenta = start.atoms
     energy = _kinetic(speeds)
     if of_atoms:
-        coordinates, momenta = launch(prior, path.masses, start.atoms, rng)
-        energy += atom_energy(prior, path.masses, coordinates, momenta)
+        launch(prior, path.masses, phase, rng)
+        energy += atom_energy(prior, path.masses, phase)
 
-    state, first, gain = start, 0.0, 0.0
+    first, gain = 0.0, 0.0
     for step in range(path.n_steps + 1):
-        here = density(target, state, of_items, of_atoms)
-        first = here.value if step == 0 else first
-        gain = here.value - first
-        if not gain > -_DIVERGED - energy:
-            return start, 0.0
+        here = log_density(target, state, of_items, not of_atoms)
+        first = here if step == 0 else first
+        gain = here - first
+        if not gain > -_DIVERGED - abs(energy):
+            return 0.0
         share = 0.5 if step in (0, path.n_steps) else 1.0
-        if of_items:
-            _kick_items(path.whitening, speeds, here.by_position, share * path.item_step)
         if of_atoms:
-            kick = share * path.atom_step
-            kick_atoms(prior, path.masses, coordinates, momenta, here.by_atom, kick)
-        if step == path.n_steps:
-            break
-        if of_atoms:
-            atoms = drift_atoms(prior, path.masses, coordinates, momenta, path.atom_step)
-            state = State(state.position, state.gauge, state.evaluation, atoms)
+            kick_atoms(prior, path.masses, phase, work.by_atom, share * path.atom_step)
+            if step < path.n_steps:
+                drift_atoms(prior, path.masses, phase, path.atom_step)
         if of_items:
-            position = _drift_items(path.whitening, speeds, state.position, path.item_step)
-            state = state_at(target.design, state.evaluation.evidence.nodes, position, state.atoms)
+            _kick_items(path.whitening, speeds, work.by_position, share * path.item_step)
+            if step < path.n_steps:
+                _item_step(path.whitening, speeds, path.item_step, work.step)
+                displace(target.design, state, work.step[: len(speeds)])
 
     log_ratio = gain + energy - _kinetic(speeds)
     if of_atoms:
-        log_ratio -= atom_energy(prior, path.masses, coordinates, momenta)
+        log_ratio -= atom_energy(prior, path.masses, phase)
     if not np.isfinite(log_ratio):
-        return start, 0.0
-    chance = 1.0 if log_ratio > 0 or (path.climbing and gain > 0) else np.exp(log_ratio)
-    return (state if rng.random() < chance else start), chance
+        return 0.0
+    return 1.0 if log_ratio > 0 or (path.climbing and gain > 0) else np.exp(log_ratio)
 
 
-@kernel
+@bare_kernel
 def _kinetic(speeds: FloatArray) -> float:
     energy = 0.0
     for i in range(len(speeds)):
@@ -77,24 +94,22 @@ def _kinetic(speeds: FloatArray) -> float:
     return energy
 
 
-@kernel
+@bare_kernel
 def _kick_items(
     whitening: FloatArray, speeds: FloatArray, gradient: FloatArray, step: float
 ) -> None:
     for i in range(len(speeds)):
         force = 0.0
-        for j in range(len(gradient)):
+        for j in range(len(speeds)):
             force += whitening[i, j] * gradient[j]
         speeds[i] += step * force
 
 
-@kernel
-def _drift_items(
-    whitening: FloatArray, speeds: FloatArray, position: FloatArray, step: float
-) -> FloatArray:
-    moved = position.copy()
+@bare_kernel
+def _item_step(whitening: FloatArray, speeds: FloatArray, time: float, step: FloatArray) -> None:
+    for j in range(len(speeds)):
+        step[j] = 0.0
     for i in range(len(speeds)):
-        distance = step * speeds[i]
-        for j in range(len(moved)):
-            moved[j] += distance * whitening[i, j]
-    return moved
+        distance = time * speeds[i]
+        for j in range(len(speeds)):
+            step[j] += distance * whitening[i, j]

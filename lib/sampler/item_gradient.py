@@ -1,99 +1,112 @@
 """The gradient of the marginal log likelihood in the item parameters.
 
-By Fisher's identity it is the posterior expectation of the gradient with θ known: observed minus
-expected passes for an intercept, and the same weighted by x for a slope.
+By Fisher's identity it is the posterior expectation of the gradient with θ known: expected minus
+observed passes for an intercept, and the reverse, weighted by x, for a slope.
 """
 
-import numpy as np
-
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.curves import Parameters
 from lib.sampler.design import Design
 from lib.sampler.forms import sum_into_items
-from lib.sampler.likelihood import Evaluation, rows_to_classes
+from lib.sampler.interpolation import interpolate
+from lib.sampler.likelihood import Evaluation
+from lib.sampler.marginal import Marginal
+from lib.sampler.patterns import sum_into_steps
 
 
-@kernel
+@bare_kernel
 def likelihood_gradient(
-    design: Design, evaluation: Evaluation, mass: FloatArray, marginals: FloatArray
-) -> Parameters:
-    """`mass` is G on the grid, and `marginals` is each row's integral against it."""
-    nodes, rows, counts, _, _ = evaluation.evidence
-    reach, n_items = evaluation.reach, len(design.n_answered)
-    persons = np.zeros((len(design.lists_lacking), len(nodes)))
-    row_means = np.empty(len(rows))
-    for f in range(len(persons)):
+    design: Design,
+    parameters: Parameters,
+    evaluation: Evaluation,
+    fitted: Marginal,
+    gradient: Parameters,
+) -> None:
+    """Write the gradient, given the rows in `evaluation` and their integrals in `fitted`."""
+    (_, nodes), rows, counts, _, _ = evaluation.evidence
+    exposed, persons, _, _, _ = evaluation.wide
+    mass, reach = fitted.mass, evaluation.reach
+    for f in range(len(persons) - 1):
+        for j in range(len(nodes)):
+            persons[f, j] = 0.0
         for r in range(design.row_start[f], design.row_start[f + 1]):
-            weight, moment = counts[r] / marginals[r], 0.0
+            weight = counts[r] / fitted.marginals[r]
             for j in range(len(nodes)):
-                joint = rows[r, j] * mass[j]
-                persons[f, j] += weight * joint
-                moment += joint * nodes[j]
-            row_means[r] = moment / marginals[r]
-    exposed = sum_into_items(design, persons)
+                persons[f, j] += weight * rows[r, j] * mass[j]
+    sum_into_items(design, persons, exposed)
 
-    gradient = Parameters(np.zeros(n_items), np.zeros(len(reach)), np.zeros(n_items))
-    for i in range(n_items):
+    for i in range(len(exposed)):
+        gradient.slopes[i] = 0.0
         for s in range(design.step_start[i], design.step_start[i + 1]):
-            expected, moment = 0.0, 0.0
-            for j in range(len(nodes)):
-                passes = exposed[i, j] * reach[s, j]
-                expected += passes
-                moment += passes * nodes[j]
+            expected, moment = _moments(exposed[i], reach[s], nodes)
             gradient.intercepts[s] = expected
             gradient.slopes[i] -= moment
 
     if design.has_guessing:
-        _add_observed_with_guessing(design, evaluation, mass, marginals, gradient)
-    else:
-        _add_observed(design, evaluation.positions, row_means, gradient)
-    return gradient
-
-
-@kernel
-def _add_observed(
-    design: Design, positions: FloatArray, row_means: FloatArray, gradient: Parameters
-) -> None:
-    for s in range(len(design.n_passed)):
-        gradient.intercepts[s] -= design.n_passed[s]
-    if not design.has_slopes:
+        _add_observed_with_guessing(design, parameters.guessing, evaluation, fitted, gradient)
         return
-    passed, totals = design.passed, rows_to_classes(design, positions, row_means)
-    for c in range(len(totals)):
-        totals[c] *= design.sizes[c]
-    for i in range(len(gradient.slopes)):
+    for s in range(len(reach)):
+        gradient.intercepts[s] -= design.n_passed[s]
+    if design.has_slopes:
+        _add_observed_traits(design, evaluation, fitted, gradient.slopes)
+
+
+@bare_kernel
+def _moments(persons: FloatArray, share: FloatArray, nodes: FloatArray) -> tuple[float, float]:
+    """Σ persons · share, and the same weighted by x."""
+    total, moment = 0.0, 0.0
+    for j in range(len(nodes)):
+        total += persons[j] * share[j]
+        moment += persons[j] * share[j] * nodes[j]
+    return total, moment
+
+
+@bare_kernel
+def _add_observed_traits(
+    design: Design, evaluation: Evaluation, fitted: Marginal, by_slope: FloatArray
+) -> None:
+    """Add to each slope the posterior means of everyone who passed its steps."""
+    (_, nodes), rows, _, _, _ = evaluation.evidence
+    _, _, by_step, by_class, by_code = evaluation.narrow
+    for r in range(len(rows)):
+        evaluation.by_row[r] = _moments(rows[r], fitted.mass, nodes)[1] / fitted.marginals[r]
+    for f in range(len(design.lists_lacking)):
+        classes = slice(design.class_start[f], design.class_start[f + 1])
+        row_means = evaluation.by_row[design.row_start[f] : design.row_start[f + 1]]
+        means = by_class[classes, 0]
+        if len(row_means) == len(means):
+            for r in range(len(means)):
+                means[r] = row_means[r]
+        else:
+            interpolate(row_means, evaluation.positions[classes], means, evaluation.by_stencil)
+    for c in range(len(by_class)):
+        by_class[c, 0] *= design.sizes[c]
+    sum_into_steps(design.codes, by_class, by_step, by_code, 1)
+    for i in range(len(by_slope)):
         for s in range(design.step_start[i], design.step_start[i + 1]):
-            moment = 0.0
-            for c in range(len(totals)):
-                moment += totals[c] * passed[s, c]
-            gradient.slopes[i] += moment
+            by_slope[i] += by_step[s, 0]
 
 
-@kernel
+@bare_kernel
 def _add_observed_with_guessing(
     design: Design,
+    guessing: FloatArray,
     evaluation: Evaluation,
-    mass: FloatArray,
-    marginals: FloatArray,
+    fitted: Marginal,
     gradient: Parameters,
 ) -> None:
-    nodes, rows, counts, _, _ = evaluation.evidence
-    right = np.zeros(evaluation.known.shape)
+    """A right answer counts as a pass only as far as it was not a guess."""
+    (_, nodes), rows, counts, _, _ = evaluation.evidence
+    _, _, right, persons, by_code = evaluation.wide
     for r in range(len(rows)):
-        weight = counts[r] / marginals[r]
-        for i in range(len(right)):
-            if design.passed[i, r]:
-                for j in range(len(nodes)):
-                    right[i, j] += weight * rows[r, j]
-    for i in range(len(right)):
-        earned, moment = 0.0, 0.0
+        weight = counts[r] / fitted.marginals[r]
         for j in range(len(nodes)):
-            passes = right[i, j] * mass[j] * evaluation.known[i, j]
-            earned += passes
-            moment += passes * nodes[j]
+            persons[r, j] = weight * rows[r, j] * fitted.mass[j]
+    sum_into_steps(design.codes, persons, right, by_code, len(nodes))
+    for i in range(len(right)):
+        earned, moment = _moments(right[i], evaluation.known[i], nodes)
         gradient.intercepts[i] -= earned
         gradient.slopes[i] += moment
-        guessing, n_right = evaluation.parameters.guessing[i], design.n_passed[i]
-        n_wrong = design.n_answered[i] - n_right
-        gradient.guessing[i] = (n_right - earned) / guessing - n_wrong / (1 - guessing)
+        n_right, n_wrong = design.n_passed[i], design.n_answered[i] - design.n_passed[i]
+        gradient.guessing[i] = (n_right - earned) / guessing[i] - n_wrong / (1 - guessing[i])

@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.models.priors import ItemPrior
 from lib.sampler.curves import Parameters
 from lib.sampler.design import Design
+from lib.sampler.elementary import exp, log
 
 
 class Gauge(NamedTuple):
@@ -28,14 +29,14 @@ class Gauge(NamedTuple):
     shift: float
 
 
-@kernel
-def unpack(design: Design, position: FloatArray) -> tuple[Parameters, Gauge]:
-    """The item parameters on the working scale, and the gauge."""
-    n_steps, n_items = len(design.n_passed), len(design.n_answered)
-    slopes, intercepts, guessing = np.empty(n_items), np.empty(n_steps), np.zeros(n_items)
+@bare_kernel
+def unpack(design: Design, position: FloatArray, parameters: Parameters) -> Gauge:
+    """Write the item parameters on the working scale, and return the gauge."""
+    slopes, intercepts, guessing = parameters
+    n_steps, n_items = len(intercepts), len(slopes)
     scale, shift = 0.0, 0.0
     for i in range(n_items):
-        slopes[i] = np.exp(position[n_steps + i]) if design.has_slopes else 1.0
+        slopes[i] = exp(position[n_steps + i]) if design.has_slopes else 1.0
         if design.has_guessing:
             guessing[i] = 1 / (1 + np.exp(-position[n_steps + n_items + i]))
         scale += slopes[i] * (design.step_start[i + 1] - design.step_start[i])
@@ -46,10 +47,10 @@ def unpack(design: Design, position: FloatArray) -> tuple[Parameters, Gauge]:
         slopes[i] /= scale
     for s in range(n_steps):
         intercepts[s] = position[s] + shift
-    return Parameters(slopes, intercepts, guessing), Gauge(scale, shift)
+    return Gauge(scale, shift)
 
 
-@kernel
+@bare_kernel
 def add_item_prior(
     design: Design,
     prior: ItemPrior,
@@ -57,14 +58,14 @@ def add_item_prior(
     gauge: Gauge,
     by_parameter: Parameters,
     by_gauge: Gauge,
-) -> tuple[float, FloatArray]:
-    """The items' log prior, and the gradient of the whole log posterior in the position.
+    gradient: FloatArray,
+) -> float:
+    """Return the items' log prior, and write the log posterior's gradient in the position.
 
     `by_parameter` and `by_gauge` are the gradients of all other terms, the scale's being in log A.
     """
     slopes, intercepts, guessing = parameters
     n_steps, n_items = len(intercepts), len(slopes)
-    gradient = np.zeros(n_steps + n_items * (int(design.has_slopes) + int(design.has_guessing)))
     by_log_scale, by_shift = by_gauge
     value = 0.0
     for i in range(n_items):
@@ -80,7 +81,7 @@ def add_item_prior(
             by_log_scale += by_step * gauge.shift / gauge.scale
             by_log_slope -= by_step * intercepts[s] / slope
         if design.has_slopes:
-            log_slope, steps = np.log(slope), design.step_start[i + 1] - design.step_start[i]
+            log_slope, steps = log(slope), design.step_start[i + 1] - design.step_start[i]
             pull = (prior.log_slope_mean - log_slope) / prior.log_slope_variance
             value -= pull**2 * prior.log_slope_variance / 2 + steps * log_slope
             gradient[n_steps + i] = by_log_slope + pull - steps
@@ -98,4 +99,4 @@ def add_item_prior(
             gradient[s] -= by_shift / n_steps
             if design.has_slopes:
                 gradient[n_steps + i] += by_log_scale * slopes[i] / n_steps
-    return value, gradient
+    return value

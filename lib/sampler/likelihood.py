@@ -13,144 +13,154 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.curves import Parameters, guessing_curves, response_curves
 from lib.sampler.design import Design
 from lib.sampler.elementary import exp
 from lib.sampler.forms import sum_into_forms
-from lib.sampler.interpolation import STENCIL, node_position, node_share, stencil
+from lib.sampler.grid import Grid
+from lib.sampler.interpolation import STENCIL, node_position, node_share, spread_to_nodes
+from lib.sampler.patterns import CODES, add_into_classes
 
 
 class Evidence(NamedTuple):
     """All that the data say about G: log L = constant + Σ_r counts[r] · log ∫ rows[r] dG.
 
-    A league table has no rows. Its `nodes` are the estimates, with their error `variances`.
+    A league table has no rows. Its grid's nodes are the estimates, with their error `variances`.
     """
 
-    nodes: FloatArray
+    grid: Grid
     rows: FloatArray
     counts: FloatArray
-    constant: float
+    constant: FloatArray  # one number
     variances: FloatArray
+
+
+class Sheets(NamedTuple):
+    """Scratch arrays of one width: a column for each node, or a single column."""
+
+    by_item: FloatArray
+    by_form: FloatArray
+    by_step: FloatArray
+    by_class: FloatArray
+    by_code: FloatArray
+
+    @classmethod
+    def blank(cls, design: Design, width: int, n_classes: int) -> "Sheets":
+        """Room for a design."""
+        n_items, n_forms = len(design.n_answered), len(design.lists_lacking)
+        heights = n_items, n_forms + 1, len(design.n_passed), n_classes, CODES
+        return cls(*(np.empty((height, width)) for height in heights))
 
 
 class Evaluation(NamedTuple):
     """The evidence at some item parameters, with the by-products that their gradient reuses."""
 
     evidence: Evidence
-    parameters: Parameters
     reach: FloatArray  # (step, node)
     known: FloatArray  # (item, node), with guessing
     positions: FloatArray  # by class: its place among its form's nodes, if interpolated
     log_scales: FloatArray  # by row: what was taken out to keep the row near one
+    by_row: FloatArray
+    by_stencil: FloatArray
+    wide: Sheets
+    narrow: Sheets
+
+    @classmethod
+    def blank(cls, design: Design, grid: Grid) -> "Evaluation":
+        """Room to evaluate a design on a grid."""
+        n_rows, n_nodes, n_classes = design.row_start[-1], len(grid.nodes), len(design.sizes)
+        rows, counts = np.empty((n_rows, n_nodes)), design.sizes[:n_rows].copy()
+        return cls(
+            Evidence(grid, rows, counts, np.zeros(1), np.empty(0)),
+            reach=np.empty((len(design.n_passed), n_nodes)),
+            known=np.empty((len(design.n_answered), n_nodes)),
+            positions=np.empty(n_classes),
+            log_scales=np.empty(n_rows),
+            by_row=np.empty(n_rows),
+            by_stencil=np.empty((n_rows, STENCIL)),
+            wide=Sheets.blank(design, n_nodes, n_classes * design.has_guessing),
+            narrow=Sheets.blank(design, 1, n_classes),
+        )
 
 
-@kernel
-def evaluate(design: Design, parameters: Parameters, nodes: FloatArray) -> Evaluation:
-    """Evaluate every row of the design at the nodes."""
-    log_normaliser, reach = response_curves(parameters, design.step_start, nodes)
-    by_form = sum_into_forms(design, log_normaliser)
-    row_scores, counts, positions = _place_classes(design, parameters.slopes)
-    rows = np.empty((len(counts), len(nodes)))
-    for f in range(len(by_form)):
+@bare_kernel
+def evaluate(design: Design, parameters: Parameters, evaluation: Evaluation) -> None:
+    """Evaluate every row of the design on the grid."""
+    (_, nodes), rows, counts, _, _ = evaluation.evidence
+    by_item, by_form, _, _, by_code = evaluation.wide
+    response_curves(parameters, design.step_start, nodes, by_item, evaluation.reach)
+    sum_into_forms(design, by_item, by_form)
+    scores = evaluation.by_row
+    if design.has_slopes and not design.has_guessing:
+        _place_classes(design, parameters.slopes, evaluation)
+    else:
+        for r in range(len(rows)):
+            scores[r] = 0.0 if design.has_guessing else parameters.slopes[0] * design.raw_scores[r]
+    for f in range(len(by_form) - 1):
         for r in range(design.row_start[f], design.row_start[f + 1]):
-            score = 0.0 if design.has_guessing else row_scores[r]
+            score = scores[r]
             for j in range(len(nodes)):
                 rows[r, j] = score * nodes[j] - by_form[f, j]
 
-    constant, known = 0.0, reach
+    constant = 0.0
     if design.has_guessing:
-        log_odds, known = guessing_curves(parameters, nodes)
-        for r in range(len(rows)):
-            for i in range(len(log_odds)):
-                if design.passed[i, r]:
-                    for j in range(len(nodes)):
-                        rows[r, j] += log_odds[i, j]
-        for i in range(len(log_odds)):
+        guessing_curves(parameters, nodes, by_item, evaluation.known)
+        add_into_classes(design.codes, by_item, rows, by_code, len(nodes))
+        for i in range(len(by_item)):
             n_wrong = design.n_answered[i] - design.n_passed[i]
             constant += n_wrong * np.log1p(-parameters.guessing[i])
     else:
         for s in range(len(design.n_passed)):
             constant -= design.n_passed[s] * parameters.intercepts[s]
 
-    log_scales = _exponentiate(rows)
+    _exponentiate(rows, evaluation.log_scales)
     for r in range(len(rows)):
-        constant += counts[r] * log_scales[r]
-    evidence = Evidence(nodes, rows, counts, constant, np.empty(0))
-    return Evaluation(evidence, parameters, reach, known, positions, log_scales)
+        constant += counts[r] * evaluation.log_scales[r]
+    evaluation.evidence.constant[0] = constant
 
 
-@kernel
-def _exponentiate(rows: FloatArray) -> FloatArray:
-    """Turn log likelihoods into likelihoods that peak near one; return the shifts."""
-    log_scales = np.empty(len(rows))
+@bare_kernel
+def _exponentiate(rows: FloatArray, log_scales: FloatArray) -> None:
+    """Turn log likelihoods into likelihoods that peak near one, and note the shifts."""
     last = rows.shape[1] - 1
     for r in range(len(rows)):
         # Any value near the peak will do, and a search of every node would cost more than exp.
         peak = rows[r, last]
-        for j in range(0, last, 4):
-            peak = rows[r, j] if rows[r, j] > peak else peak
+        for k in range((last + 3) // 4):
+            peak = rows[r, 4 * k] if rows[r, 4 * k] > peak else peak
         log_scales[r] = peak
+    for r in range(len(rows)):
+        peak = log_scales[r]
         for j in range(rows.shape[1]):
             rows[r, j] = exp(rows[r, j] - peak)
-    return log_scales
 
 
-@kernel
-def _place_classes(design: Design, slopes: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Each row's weighted score and count of persons, and each class's position."""
-    if not design.has_slopes or design.has_guessing:
-        scores = np.empty(len(design.sizes))
-        for c in range(len(scores)):
-            scores[c] = slopes[0] * design.raw_scores[c]
-        return scores, design.sizes, scores
-    passed, sizes = design.passed, design.sizes
-    scores = np.zeros(len(sizes))
-    most = np.zeros((len(slopes), 1))
+@bare_kernel
+def _place_classes(design: Design, slopes: FloatArray, evaluation: Evaluation) -> None:
+    """Find each row's weighted score and count of persons, and each class's position."""
+    item_tops, form_tops, by_step, class_scores, by_code = evaluation.narrow
     for i in range(len(slopes)):
-        slope = slopes[i]
+        item_tops[i, 0] = slopes[i] * (design.step_start[i + 1] - design.step_start[i])
         for s in range(design.step_start[i], design.step_start[i + 1]):
-            most[i, 0] += slope
-            for c in range(len(scores)):
-                scores[c] += slope * passed[s, c]
-    top_scores = sum_into_forms(design, most)
+            by_step[s, 0] = slopes[i]
+    sum_into_forms(design, item_tops, form_tops)
+    for c in range(len(class_scores)):
+        class_scores[c, 0] = 0.0
+    add_into_classes(design.codes, by_step, class_scores, by_code, 1)
 
-    row_scores, counts = np.zeros(design.row_start[-1]), np.zeros(design.row_start[-1])
-    for f in range(len(top_scores)):
-        start, end = design.class_start[f], design.class_start[f + 1]
-        row, n_rows = design.row_start[f], design.row_start[f + 1] - design.row_start[f]
-        if n_rows == end - start:
-            for r in range(n_rows):
-                row_scores[row + r], counts[row + r] = scores[start + r], sizes[start + r]
+    for f in range(len(form_tops) - 1):
+        classes = slice(design.class_start[f], design.class_start[f + 1])
+        rows = slice(design.row_start[f], design.row_start[f + 1])
+        scores, sizes = class_scores[classes], design.sizes[classes]
+        row_scores, counts = evaluation.by_row[rows], evaluation.evidence.counts[rows]
+        if len(counts) == len(sizes):
+            for r in range(len(counts)):
+                row_scores[r], counts[r] = scores[r, 0], sizes[r]
             continue
-        top, positions = top_scores[f, 0], scores[start:end]
-        for r in range(n_rows):
-            row_scores[row + r] = top * node_share(r, n_rows)
+        top, positions = form_tops[f, 0], evaluation.positions[classes]
+        for r in range(len(counts)):
+            row_scores[r] = top * node_share(r, len(counts))
         for c in range(len(positions)):
-            positions[c] = node_position(positions[c] / top, n_rows)
-        for c in range(len(positions)):
-            first, weights = stencil(positions[c], n_rows)
-            size = sizes[np.uint64(start + c)]
-            for k in range(STENCIL):
-                counts[np.uint64(row + first + k)] += size * weights[k]
-    return row_scores, counts, scores
-
-
-@kernel
-def rows_to_classes(design: Design, positions: FloatArray, by_row: FloatArray) -> FloatArray:
-    """Carry a smooth function of the weighted score from the rows to the classes."""
-    by_class = np.empty(len(positions))
-    for f in range(len(design.lists_lacking)):
-        start, end = design.class_start[f], design.class_start[f + 1]
-        row, n_rows = design.row_start[f], design.row_start[f + 1] - design.row_start[f]
-        if n_rows == end - start:
-            for r in range(n_rows):
-                by_class[start + r] = by_row[row + r]
-            continue
-        for c in range(start, end):
-            first, weights = stencil(positions[np.uint64(c)], n_rows)
-            value = 0.0
-            for k in range(STENCIL):
-                value += weights[k] * by_row[np.uint64(row + first + k)]
-            by_class[np.uint64(c)] = value
-    return by_class
+            positions[c] = node_position(scores[c, 0] / top, len(counts))
+        spread_to_nodes(positions, sizes, counts, evaluation.by_stencil)

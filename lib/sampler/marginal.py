@@ -1,6 +1,6 @@
 """The log likelihood with θ integrated out against G, and its gradient in G's atoms.
 
-Responses are integrated on a uniform grid whose two end cells are open: they take the tail mass.
+Responses are integrated on a grid whose two end cells are open: they take the tail mass.
 G is rescaled to mass one on the grid, so that an atom too narrow for the grid cannot gain by
 sitting on a node. A league table's normal errors integrate in closed form.
 """
@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.elementary import exp, log
+from lib.sampler.grid import Grid
 from lib.sampler.likelihood import Evidence
 from lib.sampler.population_prior import LOG_SD, MEAN, WEIGHT
 
@@ -20,109 +21,129 @@ _NORMAL = 1 / math.sqrt(2 * math.pi)
 
 
 class Marginal(NamedTuple):
-    """The log likelihood, with the by-products that gradients reuse."""
+    """The by-products of an integration, which gradients reuse."""
 
-    value: float
     shares: FloatArray  # (atom, node): an atom's mass in each cell, or its density at each estimate
     mass: FloatArray  # by node: the shares, weighted
     marginals: FloatArray  # by row
+    pull: FloatArray  # by node: the slope of the log likelihood in `mass`
+
+    @classmethod
+    def blank(cls, evidence: Evidence, most_atoms: int) -> "Marginal":
+        """Room to integrate this evidence."""
+        n_nodes, n_rows = len(evidence.grid.nodes), len(evidence.counts)
+        shares = np.empty((most_atoms, n_nodes))
+        return cls(shares, np.empty(n_nodes), np.empty(n_rows), np.empty(n_nodes))
 
 
-@kernel
-def atom_densities(atoms: FloatArray, nodes: FloatArray, factor: float) -> FloatArray:
-    """Each atom's normal density at the nodes, times `factor`."""
-    densities = np.empty((len(atoms), len(nodes)))
+@bare_kernel
+def atom_shares(atoms: FloatArray, grid: Grid, shares: FloatArray) -> None:
+    """Write each atom's normal density at the nodes, times the width of their cells."""
+    edges, nodes = grid
     for k in range(len(atoms)):
         mean, precision = atoms[k, MEAN], exp(-atoms[k, LOG_SD])
-        height = factor * _NORMAL * precision
         for j in range(len(nodes)):
             z = (nodes[j] - mean) * precision
-            densities[k, j] = height * exp(-z * z / 2)
-    return densities
+            shares[k, j] = _NORMAL * precision * (edges[j + 1] - edges[j]) * exp(-z * z / 2)
 
 
-@kernel
-def mix(atoms: FloatArray, shares: FloatArray) -> FloatArray:
-    """Σ_k w_k · shares[k]."""
-    mass = np.zeros(shares.shape[1])
+@bare_kernel
+def mix(atoms: FloatArray, shares: FloatArray, mass: FloatArray) -> None:
+    """Write Σ_k w_k · shares[k]."""
+    for j in range(len(mass)):
+        mass[j] = 0.0
     for k in range(len(atoms)):
         weight = atoms[k, WEIGHT]
         for j in range(len(mass)):
             mass[j] += weight * shares[k, j]
-    return mass
 
 
-@kernel
-def _tail_edges(nodes: FloatArray, mean: float, precision: float) -> tuple[float, float]:
-    """How many SDs each open cell lies out from an atom's mean."""
-    low, high = (nodes[0] + nodes[1]) / 2, (nodes[-2] + nodes[-1]) / 2
-    return (mean - low) * precision, (high - mean) * precision
+@bare_kernel
+def _open_cell(distance: float, width: float, precision: float) -> tuple[float, float, float]:
+    """An atom's mass beyond an edge, and its slopes in the distance to that edge and in log σ.
+
+    Sheppard's correction to the SD leaves the tail what the sum over inner nodes does not take.
+    """
+    correction = 1 + (width * precision) ** 2 / 12
+    z = distance * precision * np.sqrt(correction)
+    if z > 7:
+        return 0.0, 0.0, 0.0
+    height = _NORMAL * exp(-z * z / 2)
+    by_distance = -height * precision * np.sqrt(correction)
+    return math.erfc(z / math.sqrt(2)) / 2, by_distance, height * z * (2 - 1 / correction)
 
 
-@kernel
-def _upper_tail(z: float) -> float:
-    return math.erfc(z / math.sqrt(2)) / 2 if z < 7 else 0.0
+@bare_kernel
+def _tails(edges: FloatArray, mean: float, precision: float) -> tuple[tuple[float, ...], ...]:
+    return (
+        _open_cell(mean - edges[1], edges[2] - edges[1], precision),
+        _open_cell(edges[-2] - mean, edges[-2] - edges[-3], precision),
+    )
 
 
-@kernel
-def marginal(evidence: Evidence, atoms: FloatArray) -> Marginal:
-    """Integrate the evidence against G."""
-    nodes, rows, counts, value, variances = evidence
+@bare_kernel
+def marginal(evidence: Evidence, atoms: FloatArray, fitted: Marginal) -> float:
+    """Integrate the evidence against G, and return the log likelihood."""
+    grid, rows, counts, constant, variances = evidence
+    shares, mass, marginals, _ = fitted
     if len(variances):
-        shares = _convolved_densities(evidence, atoms)
-        mass = marginals = mix(atoms, shares)
+        _convolved_densities(evidence, atoms, shares)
+        mix(atoms, shares, marginals)
         total = 1.0
     else:
-        shares = atom_densities(atoms, nodes, nodes[1] - nodes[0])
+        atom_shares(atoms, grid, shares)
         for k in range(len(atoms)):
-            below, above = _tail_edges(nodes, atoms[k, MEAN], exp(-atoms[k, LOG_SD]))
-            shares[k, 0], shares[k, -1] = _upper_tail(below), _upper_tail(above)
-        mass, marginals, total = mix(atoms, shares), np.empty(len(rows)), 0.0
-        for j in range(len(nodes)):
+            below, above = _tails(grid.edges, atoms[k, MEAN], exp(-atoms[k, LOG_SD]))
+            shares[k, 0], shares[k, -1] = below[0], above[0]
+        mix(atoms, shares, mass)
+        total = 0.0
+        for j in range(len(mass)):
             total += mass[j]
         for r in range(len(rows)):
             integral = 0.0
-            for j in range(len(nodes)):
+            for j in range(len(mass)):
                 integral += rows[r, j] * mass[j]
             marginals[r] = integral
+    value = constant[0]
     for r in range(len(marginals)):
         value += counts[r] * log(marginals[r] / total)
-    return Marginal(value, shares, mass, marginals)
+    return value
 
 
-@kernel
-def _convolved_densities(evidence: Evidence, atoms: FloatArray) -> FloatArray:
-    estimates, variances = evidence.nodes, evidence.variances
-    densities = np.empty((len(atoms), len(estimates)))
+@bare_kernel
+def _convolved_densities(evidence: Evidence, atoms: FloatArray, densities: FloatArray) -> None:
+    estimates, variances = evidence.grid.nodes, evidence.variances
     for k in range(len(atoms)):
         mean, variance = atoms[k, MEAN], exp(2 * atoms[k, LOG_SD])
         for j in range(len(estimates)):
             precision = 1 / (variance + variances[j])
             exponent = -((estimates[j] - mean) ** 2) * precision / 2
             densities[k, j] = _NORMAL * np.sqrt(precision) * exp(exponent)
-    return densities
 
 
-@kernel
-def atom_gradient(evidence: Evidence, atoms: FloatArray, fitted: Marginal) -> FloatArray:
-    """The gradient in each atom's weight, mean and log SD; the weights' is up to a constant."""
+@bare_kernel
+def atom_gradient(
+    evidence: Evidence, atoms: FloatArray, fitted: Marginal, gradient: FloatArray
+) -> None:
+    """Write the gradient in each atom's weight, mean and log SD."""
     if len(evidence.variances):
-        return _league_gradient(evidence, atoms, fitted)
-    nodes, rows, counts, _, _ = evidence
-    pull, persons, total = np.zeros(len(nodes)), 0.0, 0.0
+        _league_gradient(evidence, atoms, fitted, gradient)
+        return
+    (edges, nodes), rows, counts, _, _ = evidence
+    shares, pull, persons, total = fitted.shares, fitted.pull, 0.0, 0.0
+    for j in range(len(nodes)):
+        pull[j] = 0.0
+        total += fitted.mass[j]
     for r in range(len(rows)):
         weight = counts[r] / fitted.marginals[r]
         persons += counts[r]
         for j in range(len(nodes)):
             pull[j] += weight * rows[r, j]
     for j in range(len(nodes)):
-        total += fitted.mass[j]
-    for j in range(len(nodes)):
         pull[j] -= persons / total
     low_pull, high_pull = pull[0], pull[-1]
     pull[0] = pull[-1] = 0.0
 
-    shares, gradient = fitted.shares, np.empty(atoms.shape)
     for k in range(len(atoms)):
         mean, precision = atoms[k, MEAN], exp(-atoms[k, LOG_SD])
         zeroth, first, second = 0.0, 0.0, 0.0
@@ -131,19 +152,20 @@ def atom_gradient(evidence: Evidence, atoms: FloatArray, fitted: Marginal) -> Fl
             zeroth += term
             first += term * z
             second += term * z * z
-        below, above = _tail_edges(nodes, mean, precision)
-        low = low_pull * _NORMAL * exp(-(below**2) / 2)
-        high = high_pull * _NORMAL * exp(-(above**2) / 2)
-        gradient[k, WEIGHT] = zeroth + low_pull * shares[k, 0] + high_pull * shares[k, -1]
-        gradient[k, MEAN] = atoms[k, WEIGHT] * precision * (first + high - low)
-        gradient[k, LOG_SD] = atoms[k, WEIGHT] * (second - zeroth + high * above + low * below)
-    return gradient
+        below, above = _tails(edges, mean, precision)
+        first = precision * first + low_pull * below[1] - high_pull * above[1]
+        second += low_pull * below[2] + high_pull * above[2] - zeroth
+        gradient[k, WEIGHT] = zeroth + low_pull * below[0] + high_pull * above[0]
+        gradient[k, MEAN] = atoms[k, WEIGHT] * first
+        gradient[k, LOG_SD] = atoms[k, WEIGHT] * second
 
 
-@kernel
-def _league_gradient(evidence: Evidence, atoms: FloatArray, fitted: Marginal) -> FloatArray:
-    estimates, _, counts, _, variances = evidence
-    shares, marginals, gradient = fitted.shares, fitted.marginals, np.empty(atoms.shape)
+@bare_kernel
+def _league_gradient(
+    evidence: Evidence, atoms: FloatArray, fitted: Marginal, gradient: FloatArray
+) -> None:
+    (_, estimates), _, counts, _, variances = evidence
+    shares, marginals = fitted.shares, fitted.marginals
     for k in range(len(atoms)):
         mean, variance = atoms[k, MEAN], exp(2 * atoms[k, LOG_SD])
         zeroth, first, second = 0.0, 0.0, 0.0
@@ -157,4 +179,3 @@ def _league_gradient(evidence: Evidence, atoms: FloatArray, fitted: Marginal) ->
         gradient[k, WEIGHT] = zeroth
         gradient[k, MEAN] = atoms[k, WEIGHT] * first
         gradient[k, LOG_SD] = atoms[k, WEIGHT] * variance * second
-    return gradient

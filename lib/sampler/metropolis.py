@@ -3,7 +3,7 @@
 import numpy as np
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.sampler.birth_death import propose_birth, propose_death
 from lib.sampler.item_prior import Gauge
 from lib.sampler.marginal import marginal
@@ -16,64 +16,68 @@ from lib.sampler.population_prior import (
     log_base,
     log_weight_prior,
 )
-from lib.sampler.target import State
+from lib.sampler.state import State, copy_atoms, gauge_of
 
 
-@kernel
+@bare_kernel
 def metropolis_moves(
     prior: PopulationPrior, state: State, n_moves: int, rng: np.random.Generator
-) -> tuple[State, float]:
-    """Make several moves; return the new state and its log likelihood."""
-    position, gauge, evaluation, atoms = state
-    current = marginal(evaluation.evidence, atoms).value
+) -> float:
+    """Make several moves, and return the log likelihood after them."""
+    evidence, gauge, count = state.evaluation.evidence, gauge_of(state), state.n_atoms[0]
+    atoms, spare = state.atoms, state.work.spare_atoms
+    current = marginal(evidence, atoms[:count], state.fitted)
     for _ in range(n_moves):
-        kind, chosen = 12 * rng.random(), int(len(atoms) * rng.random())
+        kind, chosen = 12 * rng.random(), int(count * rng.random())
+        copy_atoms(atoms[:count], spare)
+        proposal, log_ratio = spare[:count], 0.0
         if kind < 3:
-            proposal, log_ratio = propose_birth(prior, gauge, atoms, rng)
-        elif kind < 6:
-            proposal, log_ratio = propose_death(prior, atoms, chosen)
-        elif kind < 8:
-            proposal, log_ratio = atoms.copy(), 0.0
+            if count == len(atoms):
+                continue
+            proposal = spare[: count + 1]
+            log_ratio = propose_birth(prior, gauge, proposal, rng)
+        elif kind < 5:
             proposal[chosen, MEAN], proposal[chosen, LOG_SD] = draw_base(prior, gauge, rng)
+        elif kind < 7:
+            log_ratio = _propose_walk(prior, gauge, proposal[chosen], rng)
+        elif count == 1:
+            continue
         elif kind < 10:
-            proposal, log_ratio = _propose_walk(prior, gauge, atoms, chosen, rng)
+            log_ratio, proposal = propose_death(prior, proposal, chosen), spare[: count - 1]
         else:
-            proposal, log_ratio = _propose_transfer(prior, atoms, chosen, rng)
-        if log_ratio > -np.inf:
-            proposed = marginal(evaluation.evidence, proposal).value
-            if np.log(rng.random()) < log_ratio + proposed - current:
-                atoms, current = proposal, proposed
-    return State(position, gauge, evaluation, atoms), current
+            log_ratio = _propose_transfer(prior, proposal, chosen, rng)
+        proposed = marginal(evidence, proposal, state.fitted)
+        if np.log(rng.random()) < log_ratio + proposed - current:
+            copy_atoms(proposal, atoms)
+            count, current = len(proposal), proposed
+    state.n_atoms[0] = count
+    return current
 
 
-@kernel
+@bare_kernel
 def _propose_walk(
-    prior: PopulationPrior, gauge: Gauge, atoms: FloatArray, k: int, rng: np.random.Generator
-) -> tuple[FloatArray, float]:
+    prior: PopulationPrior, gauge: Gauge, atom: FloatArray, rng: np.random.Generator
+) -> float:
     """Walk one atom, by a step between its likely precision and the width of the base measure."""
-    step = (1 + prior.n_persons * atoms[k, WEIGHT]) ** (-rng.random() / 2)
-    moved = atoms.copy()
-    moved[k, MEAN] += step * gauge.scale * rng.standard_normal()
-    moved[k, LOG_SD] += step / 2 * rng.standard_normal()
-    after = log_base(prior, gauge, moved[k, MEAN], moved[k, LOG_SD])[0]
-    return moved, after - log_base(prior, gauge, atoms[k, MEAN], atoms[k, LOG_SD])[0]
+    step = (1 + prior.n_persons * atom[WEIGHT]) ** (-rng.random() / 2)
+    before = log_base(prior, gauge, atom[MEAN], atom[LOG_SD])[0]
+    atom[MEAN] += step * gauge.scale * rng.standard_normal()
+    atom[LOG_SD] += step / 2 * rng.standard_normal()
+    return log_base(prior, gauge, atom[MEAN], atom[LOG_SD])[0] - before
 
 
-@kernel
+@bare_kernel
 def _propose_transfer(
     prior: PopulationPrior, atoms: FloatArray, k: int, rng: np.random.Generator
-) -> tuple[FloatArray, float]:
+) -> float:
     """Walk the log ratio of two weights with their sum fixed; the Jacobian is their product."""
-    if len(atoms) == 1:
-        return atoms, -np.inf
     other = (k + 1 + int((len(atoms) - 1) * rng.random())) % len(atoms)
     both = atoms[k, WEIGHT] + atoms[other, WEIGHT]
     step = 4 * (1 + prior.n_persons * both) ** (-rng.random() / 2)
     odds = atoms[k, WEIGHT] / atoms[other, WEIGHT] * np.exp(step * rng.standard_normal())
-    moved, log_ratio = atoms.copy(), 0.0
-    moved[k, WEIGHT], moved[other, WEIGHT] = both * odds / (1 + odds), both / (1 + odds)
-    for index in (k, other):
-        new, old = moved[index, WEIGHT], atoms[index, WEIGHT]
+    log_ratio = 0.0
+    for index, new in ((k, both * odds / (1 + odds)), (other, both / (1 + odds))):
+        old, atoms[index, WEIGHT] = atoms[index, WEIGHT], new
         log_ratio += np.log(new / old) + log_weight_prior(new, prior.cutoff)
         log_ratio -= log_weight_prior(old, prior.cutoff)
-    return moved, log_ratio
+    return log_ratio

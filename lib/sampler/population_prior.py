@@ -13,10 +13,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.special import gammainccinv, gammaln, logsumexp
 
 from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.models.priors import (
     SMALLEST_ELICITED_SAMPLE,
     VARIANCE_RATE,
@@ -42,6 +42,11 @@ class PopulationPrior(NamedTuple):
     cutoff: float
     log_growth: FloatArray  # at K: log V(K + 1)/((K + 1) V(K))
 
+    @property
+    def most_atoms(self) -> int:
+        """The number of atoms past which births are refused."""
+        return max(len(self.log_growth) - 1, 1)
+
 
 @lru_cache(maxsize=32)
 def tabulate(prior: Prior, n_persons: int) -> PopulationPrior:
@@ -55,17 +60,21 @@ def tabulate(prior: Prior, n_persons: int) -> PopulationPrior:
     log_weights = log_weights + gammaln(alpha) + alpha * (np.euler_gamma + np.log(cutoff))
     counts = np.arange(_MOST_ATOMS + 1)
     log_v = logsumexp(log_weights + counts[:, None] * np.log(alpha), axis=1)
-    log_growth = np.append(np.diff(log_v) - np.log(counts[1:]), -np.inf)
+    # Leave room for what the largest likely α gives, and for many more atoms that data demand.
+    most = min(
+        _MOST_ATOMS, 100 + int(-np.log(cutoff) * gammainccinv(prior.shape, 1e-7) / prior.rate)
+    )
+    log_growth = np.append((np.diff(log_v) - np.log(counts[1:]))[:most], -np.inf)
     return PopulationPrior(True, float(n_persons), prior.mean_variance, cutoff, log_growth)
 
 
-@kernel
+@bare_kernel
 def log_weight_prior(weight: float, cutoff: float) -> float:
     """log w/(w² + ε²)."""
     return log(weight / (weight**2 + cutoff**2))
 
 
-@kernel
+@bare_kernel
 def log_base(
     prior: PopulationPrior, gauge: Gauge, mean: float, log_sd: float
 ) -> tuple[float, float, float]:
@@ -78,7 +87,7 @@ def log_base(
     return value, by_mean, 2 * (rate - VARIANCE_SHAPE)
 
 
-@kernel
+@bare_kernel
 def draw_base(
     prior: PopulationPrior, gauge: Gauge, rng: np.random.Generator
 ) -> tuple[float, float]:
@@ -88,7 +97,7 @@ def draw_base(
     return mean, np.log(gauge.scale**2 * variance) / 2
 
 
-@kernel
+@bare_kernel
 def add_base_prior(
     prior: PopulationPrior, gauge: Gauge, atoms: FloatArray, by_atom: FloatArray
 ) -> tuple[float, Gauge]:

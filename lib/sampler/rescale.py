@@ -8,28 +8,29 @@ atoms held still, and where they hardly differ it must carry the atoms along; bo
 
 import numpy as np
 
-from lib.jit import kernel
+from lib.jit import bare_kernel
+from lib.sampler.affine import move_affinely
 from lib.sampler.item_prior import Gauge
 from lib.sampler.marginal import marginal
-from lib.sampler.population_prior import LOG_SD, MEAN, PopulationPrior, add_base_prior
-from lib.sampler.target import State
+from lib.sampler.population_prior import PopulationPrior, add_base_prior
+from lib.sampler.state import State, copy_atoms, gauge_of
 
 CENTRE_VARIANCE = 3.0
 SPREAD_VARIANCE = 1.0
 
 
-@kernel
+@bare_kernel
 def _log_gauge_prior(gauge: Gauge) -> float:
     """The density of (log spread, centre)."""
     penalty = gauge.scale**2 / SPREAD_VARIANCE + gauge.shift**2 / CENTRE_VARIANCE
     return np.log(gauge.scale) - penalty / 2
 
 
-@kernel
-def move_gauge(prior: PopulationPrior, state: State, rng: np.random.Generator) -> State:
+@bare_kernel
+def move_gauge(prior: PopulationPrior, state: State, rng: np.random.Generator) -> None:
     """Walk the gauge under the atoms. The likelihood does not notice, so this is nearly free."""
-    position, gauge, evaluation, atoms = state
-    unused, step = np.zeros(atoms.shape), 1 / np.sqrt(len(atoms))
+    gauge, atoms = gauge_of(state), state.atoms[: state.n_atoms[0]]
+    unused, step = state.work.by_atom, 1 / np.sqrt(len(atoms))
     current = _log_gauge_prior(gauge) + add_base_prior(prior, gauge, atoms, unused)[0]
     for move in range(8):
         jump = step * rng.standard_normal()
@@ -40,28 +41,29 @@ def move_gauge(prior: PopulationPrior, state: State, rng: np.random.Generator) -
         proposed = _log_gauge_prior(proposal) + add_base_prior(prior, proposal, atoms, unused)[0]
         if np.log(rng.random()) < proposed - current:
             gauge, current = proposal, proposed
-    return State(position, gauge, evaluation, atoms)
+    state.gauge[0], state.gauge[1] = gauge
 
 
-@kernel
-def move_everything(prior: PopulationPrior, state: State, rng: np.random.Generator) -> State:
+@bare_kernel
+def move_everything(prior: PopulationPrior, state: State, rng: np.random.Generator) -> None:
     """Shift the gauge and the atoms together, then stretch them about the estimates' centre.
 
     The atoms' θ do not change, so only the gauge's prior and the likelihood are compared. A
     stretch also multiplies the centre, which gives it a Jacobian.
     """
-    position, gauge, evaluation, atoms = state
-    current = _log_gauge_prior(gauge) + marginal(evaluation.evidence, atoms).value
+    gauge, atoms = gauge_of(state), state.atoms[: state.n_atoms[0]]
+    evidence, moved = state.evaluation.evidence, state.work.spare_atoms[: len(atoms)]
+    current = _log_gauge_prior(gauge) + marginal(evidence, atoms, state.fitted)
     for move in range(4):
         jump = 2 * rng.standard_normal()
         shift = 0.0 if move % 2 else jump / np.sqrt(prior.n_persons)
         log_stretch = jump * prior.n_persons ** (-rng.random() / 2) if move % 2 else 0.0
-        stretch, moved = np.exp(log_stretch), atoms.copy()
-        for k in range(len(atoms)):
-            moved[k, MEAN] = stretch * atoms[k, MEAN] + shift
-            moved[k, LOG_SD] += log_stretch
+        stretch = np.exp(log_stretch)
+        copy_atoms(atoms, moved)
+        move_affinely(moved, 0.0, shift, log_stretch)
         proposal = Gauge(stretch * gauge.scale, stretch * gauge.shift + shift)
-        proposed = _log_gauge_prior(proposal) + marginal(evaluation.evidence, moved).value
+        proposed = _log_gauge_prior(proposal) + marginal(evidence, moved, state.fitted)
         if np.log(rng.random()) < proposed - current + log_stretch:
-            gauge, atoms, current = proposal, moved, proposed
-    return State(position, gauge, evaluation, atoms)
+            copy_atoms(moved, atoms)
+            gauge, current = proposal, proposed
+    state.gauge[0], state.gauge[1] = gauge

@@ -9,17 +9,20 @@ from lib.models.priors import ITEM_PRIOR, Prior
 from lib.sampler.chain import Tuning
 from lib.sampler.chains import Chains
 from lib.sampler.design import Design, reduce_responses
-from lib.sampler.forms import sum_into_forms
-from lib.sampler.item_prior import Gauge
-from lib.sampler.likelihood import Evidence
+from lib.sampler.forms import form_totals
+from lib.sampler.grid import Grid
+from lib.sampler.likelihood import Evaluation, Evidence
 from lib.sampler.population_prior import PopulationPrior, tabulate
 from lib.sampler.resolution import Resolution
-from lib.sampler.target import Target, state_at
+from lib.sampler.state import new_state
+from lib.sampler.target import Target
 
 SHORT_TEST = 12
 _FIRST_ATOMS = 12
 _FIRST_STEP = 0.3
-_LENGTH = 2.0
+# A little past a quarter turn, so that successive draws are slightly anticorrelated.
+_LENGTH = 2.2
+_ACCEPTANCE = 0.9
 _TYPICAL_VARIANCE = 0.6
 
 
@@ -46,7 +49,7 @@ def _first_tuning(target: Target, noise: float, short: bool) -> Tuning:
     prior, design = target.population, target.design
     has_items, root = len(design.n_answered) > 0, np.sqrt(prior.n_persons)
     if not prior.is_mixture:
-        n_steps, n_jumps = [has_items, 2, 0], 0
+        n_steps, n_jumps = [has_items, 2 * (not has_items), 0], 0
     elif short and design.has_slopes:
         n_steps, n_jumps = [0, 0, max(8, root)], 40
     elif short:
@@ -57,6 +60,7 @@ def _first_tuning(target: Target, noise: float, short: bool) -> Tuning:
         step_sizes=np.full(3, _FIRST_STEP),
         n_steps=np.array(n_steps, np.int64),
         length=_LENGTH,
+        acceptance=_ACCEPTANCE,
         n_jumps=n_jumps,
         whitening=np.empty((0, 0)),
         scale=1.0,
@@ -70,7 +74,7 @@ def start_responses(
 ) -> tuple[Chains, Resolution]:
     """Start from the log odds of passing each step, and of each person's share of the marks."""
     max_scores = np.diff(design.step_start)
-    form_lengths = sum_into_forms(design, max_scores[:, None].astype(float))[:, 0]
+    form_lengths = form_totals(design, max_scores)
     lengths = np.repeat(form_lengths, np.diff(design.class_start))
     intercepts = -1.2 * logit((design.n_passed + 0.5) / (design.n_answered + 1).repeat(max_scores))
     abilities = 1.2 * logit((design.raw_scores + 0.5) / (lengths + 1))
@@ -93,8 +97,9 @@ def start_responses(
     for rng in streams:
         position = centre + rng.normal(0, 0.1, len(centre))
         atoms = _first_atoms(population, abilities, design.sizes, rng)
-        states.append(state_at(target.design, resolution.nodes, position, atoms))
-    length = np.average(lengths, weights=design.sizes)
+        evaluation = Evaluation.blank(target.design, resolution.grid)
+        states.append(new_state(target.design, evaluation, position, atoms, population.most_atoms))
+    length = float(np.average(lengths, weights=design.sizes))
     tunings = [_first_tuning(target, 5 / length, length <= SHORT_TEST) for _ in streams]
     return Chains(target, states, tunings, streams), resolution
 
@@ -108,11 +113,15 @@ def start_league(
     design, _ = reduce_responses(no_scores, no_items, MODELS["rasch"])
     target = Target(design, ITEM_PRIOR, tabulate(prior, len(estimates)))
     sizes, streams, states = np.ones(len(estimates)), _streams(seed, n_chains), []
-    evidence = Evidence(estimates, np.empty((0, 0)), sizes, 0.0, errors**2)
+    units = Grid(np.empty(0), estimates)
+    evidence = Evidence(units, np.empty((0, 0)), sizes, np.zeros(1), errors**2)
+    evaluation = Evaluation.blank(design, Grid(np.empty(0), np.empty(0)))._replace(
+        evidence=evidence
+    )
     for rng in streams:
         atoms = _first_atoms(target.population, estimates, sizes, rng)
-        state = state_at(design, np.zeros(1), np.empty(0), atoms)
-        evaluation = state.evaluation._replace(evidence=evidence)
-        states.append(state._replace(gauge=Gauge(0.7, 0.0), evaluation=evaluation))
+        states.append(
+            new_state(design, evaluation, np.empty(0), atoms, target.population.most_atoms)
+        )
     tunings = [_first_tuning(target, np.median(errors**2), short=False) for _ in streams]
     return Chains(target, states, tunings, streams)

@@ -1,18 +1,16 @@
-"""The posterior that the chain samples, and the chain's state."""
+"""The posterior that the chain samples."""
 
 from typing import NamedTuple
 
-import numpy as np
-
-from lib.arrays import FloatArray
-from lib.jit import kernel
+from lib.jit import bare_kernel
 from lib.models.priors import ItemPrior
+from lib.sampler.affine import add_affine_terms
 from lib.sampler.design import Design
 from lib.sampler.item_gradient import likelihood_gradient
-from lib.sampler.item_prior import Gauge, add_item_prior, unpack
-from lib.sampler.likelihood import Evaluation, evaluate
+from lib.sampler.item_prior import add_item_prior
 from lib.sampler.marginal import atom_gradient, marginal
 from lib.sampler.population_prior import PopulationPrior, add_base_prior
+from lib.sampler.state import State, gauge_of
 
 
 class Target(NamedTuple):
@@ -23,43 +21,24 @@ class Target(NamedTuple):
     population: PopulationPrior
 
 
-class State(NamedTuple):
-    """Where a chain is. Moves make new arrays, and never write into these."""
+@bare_kernel
+def log_density(target: Target, state: State, of_items: bool, affine: bool) -> float:
+    """The log posterior, apart from the prior on the weights, with its gradients in `state.work`.
 
-    position: FloatArray
-    gauge: Gauge
-    evaluation: Evaluation
-    atoms: FloatArray
-
-
-class Density(NamedTuple):
-    """The log posterior at a state, without the prior on the weights, and its gradients."""
-
-    value: float
-    by_position: FloatArray
-    by_atom: FloatArray
-
-
-@kernel
-def state_at(design: Design, nodes: FloatArray, position: FloatArray, atoms: FloatArray) -> State:
-    """Evaluate the items at a position."""
-    parameters, gauge = unpack(design, position)
-    return State(position, gauge, evaluate(design, parameters, nodes), atoms)
-
-
-@kernel
-def density(target: Target, state: State, of_items: bool, of_atoms: bool) -> Density:
-    """Evaluate the log posterior. Terms and gradients of a block that is held still are skipped."""
-    position, gauge, evaluation, atoms = state
-    fitted = marginal(evaluation.evidence, atoms)
-    by_atom = (
-        atom_gradient(evaluation.evidence, atoms, fitted) if of_atoms else np.zeros(atoms.shape)
-    )
-    base, by_gauge = add_base_prior(target.population, gauge, atoms, by_atom)
-    if not of_items:
-        return Density(fitted.value + base, position, by_atom)
-    by_parameter = likelihood_gradient(target.design, evaluation, fitted.mass, fitted.marginals)
-    prior, by_position = add_item_prior(
-        target.design, target.item_prior, evaluation.parameters, gauge, by_parameter, by_gauge
-    )
-    return Density(fitted.value + base + prior, by_position, by_atom)
+    Unless `of_items`, the items' prior and gradient are skipped. With `affine`, G moves only by
+    its location and spread, and this is the density in those coordinates.
+    """
+    design, work, gauge = target.design, state.work, gauge_of(state)
+    atoms, evidence = state.atoms[: state.n_atoms[0]], state.evaluation.evidence
+    value = marginal(evidence, atoms, state.fitted)
+    atom_gradient(evidence, atoms, state.fitted, work.by_atom)
+    base, by_gauge = add_base_prior(target.population, gauge, atoms, work.by_atom)
+    if of_items:
+        items, by_item = state.parameters, work.by_parameter
+        likelihood_gradient(design, items, state.evaluation, state.fitted, by_item)
+        value += add_item_prior(
+            design, target.item_prior, items, gauge, by_item, by_gauge, work.by_position
+        )
+    if affine:
+        value += add_affine_terms(atoms, work.by_atom, work.by_position)
+    return value + base

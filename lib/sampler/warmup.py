@@ -6,13 +6,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from lib.arrays import FloatArray
-from lib.sampler.chain import Record
+from lib.sampler.chain import ITEMS, Record
 from lib.sampler.chains import Chains
 from lib.sampler.curves import Parameters
 from lib.sampler.metric import curvature, whitening
-from lib.sampler.population_prior import LOG_SD, WEIGHT
+from lib.sampler.population_prior import LOG_SD
 from lib.sampler.resolution import Resolution, refine
-from lib.sampler.target import state_at
+from lib.sampler.state import moved_to, refresh_items
 
 WARMUP = 150
 _STAGES = (0.06, 0.14, 0.25, 0.25, 0.3)  # shares of the warm-up
@@ -49,17 +49,19 @@ def _mean_curvature(chains: Chains) -> FloatArray:
     if not size:
         return np.empty((0, 0))
     count = min(len(chains.states), 1 + _GRADIENTS_PER_STAGE // size)
-    return np.mean(chains.each(lambda k: curvature(chains.target, chains.states[k]), count), axis=0)
+    affine = bool(chains.tunings[0].n_steps[ITEMS])
+    hessians = chains.each(lambda k: curvature(chains.target, chains.states[k], affine), count)
+    return np.mean(hessians, axis=0)
 
 
 def _retune(chains: Chains, hessian: FloatArray) -> None:
     # A threaded LAPACK rounds differently on different numbers of cores.
     with _blas().limit(limits=1):
         matrix = whitening(hessian)
-    scale = float(np.mean([state.gauge.scale for state in chains.states]))
+    scale = float(np.mean([state.gauge[0] for state in chains.states]))
     variance = chains.tunings[0].atom_variance
     if not chains.target.population.is_mixture:
-        sds = [np.exp(state.atoms[0, LOG_SD]) / state.gauge.scale for state in chains.states]
+        sds = [np.exp(state.atoms[0, LOG_SD]) / state.gauge[0] for state in chains.states]
         variance = float(np.mean(sds) ** 2)
     chains.tunings = [
         tuning._replace(whitening=matrix, scale=scale, atom_variance=variance)
@@ -69,23 +71,27 @@ def _retune(chains: Chains, hessian: FloatArray) -> None:
 
 def _restart_stragglers(chains: Chains, records: list[Record]) -> None:
     """Move a chain that is stuck far below the best one to where that one is."""
-    recent = np.array([record.log_likelihood[len(record.atoms) // 2 :] for record in records])
+    recent = np.array([record.log_likelihood[len(record.slopes) // 2 :] for record in records])
     levels, best = recent.mean(axis=1), int(recent.mean(axis=1).argmax())
     for chain in np.flatnonzero(levels < levels[best] - 4 - 3 * np.median(recent.std(axis=1))):
-        chains.states[chain] = chains.states[best]
+        state, leader = chains.states[chain], chains.states[best]
+        for name in ("position", "atoms", "n_atoms", "gauge"):
+            getattr(state, name)[:] = getattr(leader, name)
+        if len(state.position):
+            refresh_items(chains.target.design, state)
         chains.tunings[chain].step_sizes[:] = chains.tunings[best].step_sizes
 
 
 def _regrid(chains: Chains, resolution: Resolution, records: list[Record]) -> Resolution:
     draws = []
     for record in records:
-        length, count = len(record.atoms), -(-_GRID_DRAWS // len(records))
+        length, count = len(record.slopes), -(-_GRID_DRAWS // len(records))
         for k in np.linspace(length // 2, length - 1, count).astype(int):
             items = Parameters(record.slopes[k], record.intercepts[k], record.guessing[k])
-            draws.append((items, record.atoms[k, record.atoms[k, :, WEIGHT] > 0]))
+            draws.append((items, record.atoms[record.atom_start[k] : record.atom_start[k + 1]]))
     finer = refine(chains.target.design, resolution, draws)
     if finer != resolution:
         design = finer.applied(chains.target.design)
         chains.target = chains.target._replace(design=design)
-        chains.states = [state_at(design, finer.nodes, s.position, s.atoms) for s in chains.states]
+        chains.states = [moved_to(design, finer.grid, state) for state in chains.states]
     return finer

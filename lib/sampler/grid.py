@@ -1,0 +1,32 @@
+"""The grids on which θ is integrated."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lib.arrays import FloatArray
+
+
+class Grid(NamedTuple):
+    """Cells that are narrow where the test measures well, and widen into the tails.
+
+    Cell j runs from `edges[j]` to `edges[j + 1]` and is represented by `nodes[j]`. Edges and
+    nodes are the image of equally spaced points under one smooth map, so a sum over nodes is a
+    midpoint rule, and converges very fast for a smooth integrand.
+    """
+
+    edges: FloatArray
+    nodes: FloatArray
+
+    @classmethod
+    def stretched(
+        cls, low: float, high: float, centre: float, core: float, spacing: float, multiple: int = 1
+    ) -> "Grid":
+        """Cells of about `spacing` within `core` of `centre`, which widen in proportion beyond.
+
+        Their number is rounded up to a `multiple`.
+        """
+        first, last = np.arcsinh((np.array([low, high]) - centre) / core)
+        cells = multiple * int(np.ceil((last - first) * core / spacing / multiple))
+        points = centre + core * np.sinh(np.linspace(first, last, 2 * cells + 1))
+        return cls(points[::2].copy(), points[1::2].copy())
