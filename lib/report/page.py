@@ -72,6 +72,14 @@ _CONTRASTS = {
     "threshold": ("Threshold", "{:.3f}"),
     "verdict": ("Verdict", "{}"),
 }
+_STATISTICS = {
+    "^median_move$": "Median move, in SDs",
+    "^ks_forgiving$": "Distance between distributions",
+    "^sd_ratio$": "Ratio of SDs",
+    "^share_moved$": "Share whose percentile moves",
+    "^jaccard_top_10$": "Overlap of the top tenth",
+    "^share_change_": "Share above ",
+}
 
 
 class Table(NamedTuple):
@@ -140,7 +148,7 @@ def _tables(results: Results) -> dict[str, Table]:
         titles = {family: (title, "{}") for family, title in FAMILIES.items()}
         tables["verdicts"] = _table(verdicts, {"alternative": ("Method", "{}")} | titles)
         judged = results.sensitivity.contrasts.query("contrast == 'K1' and verdict != ''")
-        words = judged.assign(statistic=judged["statistic"].str.replace("_", " "))
+        words = judged.assign(statistic=judged["statistic"].replace(_STATISTICS, regex=True))
         tables["contrasts"] = _table(words, _CONTRASTS)
     return tables
 
