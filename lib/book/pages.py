@@ -46,6 +46,9 @@ def configure(app: Sphinx, config: Config) -> None:
     config.mathjax_path = "mathjax/tex-chtml.js"
     # Jupyter Book's own LaTeX class needs the bbm fonts, which few installations have.
     config.latex_theme = "manual"
+    # These two keep no state while pages are read, but do not say so.
+    for name in ("sphinx_multitoc_numbering", "sphinx_jupyterbook_latex"):
+        app.extensions[name].parallel_read_safe = True
     config.release = version("rankbook")
     config.html_theme_options["extra_footer"] = f"<p>{edition(Path(app.srcdir))}</p>"
 

@@ -57,7 +57,9 @@ def run(tmp_path, monkeypatch):
     (source / "chapters").mkdir(parents=True)
     for name in ("_config.yml", "references.bib"):
         shutil.copy(SOURCE / name, source)
-    (source / "_toc.yml").write_text("root: chapters/index\nentries: [{file: chapters/sums}]")
+    (source / "_toc.yml").write_text("root: chapters/index\nentries: [{glob: chapters/*}]")
+    for number in range(4):  # Sphinx reads in parallel only from six pages on.
+        (source / f"chapters/page{number}.md").write_text("# Page\n")
     (source / "chapters/index.md").write_text(FRONT)
     (source / "chapters/sums.md").write_text(CHAPTER.replace("REGISTER_PATH", repr(str(register))))
     monkeypatch.setattr(claims, "REGISTER", register)
@@ -75,7 +77,7 @@ def page(tmp_path, name):
 
 
 def test_values_reach_other_pages_and_nothing_needs_the_network(run, tmp_path):
-    assert run({"ratio": 4.5, "size": 3}) == 0
+    assert run({"ratio": 4.5, "size": 3}, jobs=2) == 0
     front, chapter = page(tmp_path, "index"), page(tmp_path, "sums")
     link = front.select_one("article p a")
     assert (link.text, link["href"]) == ("4.5", "sums.html#claim-ratio")
