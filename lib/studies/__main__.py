@@ -36,6 +36,9 @@ def main(arguments: Sequence[str] | None = None, factors: Factors | None = None)
         )
     except InputError as error:
         parser.error(str(error))
+    except KeyboardInterrupt:
+        advice = "Run the same command to resume." if given.keep else "--keep lets a run resume."
+        parser.exit(130, f"Interrupted. {advice}\n")
     seconds = time.perf_counter() - started
     if given.out:
         table.to_csv(given.out, index=False)

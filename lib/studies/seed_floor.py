@@ -9,6 +9,7 @@ import pandas as pd
 
 from lib.arrays import FloatArray
 from lib.data.simulate import simulate
+from lib.errors import InputError
 from lib.posterior.base import ESTIMATORS
 from lib.studies.agreement import top_churn
 from lib.studies.arms import PRIORS, Arm, Length, Outcome, run_arm
@@ -99,6 +100,8 @@ def rerun_churn(
     >>> float(row["exact"]), bool(row["by_draws"] > 0.3)
     (0.0, True)
     """
+    if seeds < 2:
+        raise InputError(f"seeds is {seeds}: churn needs at least two.")
     samples = {rerun.test: census_sample(rerun.test, complete=True) for rerun in reruns}
     arms = [
         Arm(

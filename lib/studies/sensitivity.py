@@ -74,6 +74,14 @@ class Sensitivity:
         contrast = self._compare(self.scores(reference), self.scores(alternative))
         return contrast.net_of(self._floors[alternative])
 
+    def noise(self, reference: Method, alternative: Method) -> float:
+        """The Monte Carlo error of a person's move under a contrast, in reference SDs.
+
+        It is the root mean square over persons, estimated from the two runs.
+        """
+        moves = [self.scores(alternative, run) - self.scores(reference, run) for run in (0, 1)]
+        return float(np.sqrt(np.var(moves, axis=0, ddof=1).mean()) / self._unit)
+
     def tied(self) -> "Sensitivity":
         """The same study with `gr`, which keeps tied persons tied, in place of `gr_spread`."""
         return replace(self, spread=False)

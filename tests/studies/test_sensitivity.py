@@ -83,6 +83,22 @@ def test_the_audit_finds_an_arm_on_another_scale(result, change):
     assert broken.audit["aligned"].tolist() == [True, True, False]
 
 
+def test_noise_common_to_both_methods_cancels(result):
+    outcome = result.outcomes["gaussian", 0]
+    exact = outcome.estimates["exact"]
+    again = replace(outcome, estimates={"exact": replace(exact, pm=exact.pm + 1, cb=exact.cb + 1)})
+    shifted = replace(result, outcomes=result.outcomes | {("gaussian", 1): again})
+    assert shifted.noise(REFERENCE, ("gaussian", "CB")) == pytest.approx(0, abs=1e-12)
+    expected = 1 / np.sqrt(2) / np.nanstd(exact.pm, ddof=1)
+    assert shifted.noise(REFERENCE, ("gaussian", "GR")) == pytest.approx(expected)
+
+
+def test_persons_who_all_tie_are_explained():
+    same = lib.Responses.unchecked(np.eye(4, dtype=np.int8).repeat(3, axis=0))
+    with pytest.raises(lib.InputError, match="same score"):
+        lib.sensitivity(same, chains=1, draws=20, warmup=20)
+
+
 def test_short_chains_are_kept_and_announced_first(result):
     assert not result.converged and repr(result).startswith("NOT CONVERGED")
 
