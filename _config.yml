@@ -22,13 +22,23 @@ latex:
 
 sphinx:
   recursive_update: true
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - lib.book.pages
-    - lib.book.reference
-    - lib.book.verdicts
   config:
+    # In full, to leave out Thebe, whose script raises an error on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+      - lib.book.pages
+      - lib.book.reference
+      - lib.book.verdicts
     include_patterns: ["chapters/*.md"]
     language: en_GB
     # A failing cell is a warning, which fails the build. Raising instead would hide its traceback.
