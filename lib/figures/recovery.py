@@ -76,3 +76,27 @@ def decile_recovery(
     ranges.set(yticks=[], ylim=(0.5 - len(published), 0.9), xlabel="Reliability ρ")
     ranges.spines["left"].set_visible(False)
     return figure
+
+
+@style.styled
+def what_reliability_buys() -> Figure:
+    """Pairs in the right order and the top tenth found, against ρ, for a normal population."""
+    ax = style.axes(height=3.0)
+    rho = np.sin(np.linspace(0.55, 1.56, 80)) ** 2
+    marks = np.array([0.5, 0.7, 0.9])
+    for field, label, colour, lift in [
+        ("concordance", "Pairs put in the right order", style.INK, 7),
+        ("hit_phat", "Of the true top tenth, the share found", style.PURPLE, -14),
+    ]:
+        curve, points = ([getattr(gaussian_recovery(r), field) for r in at] for at in (rho, marks))
+        ax.plot(rho, curve, color=colour)
+        ax.plot(marks, points, "o", color=colour)
+        text = {"textcoords": "offset points", "color": colour}
+        for x, y in zip(marks, points, strict=True):
+            ax.annotate(f"{y:.0%}", (x, y), (0, lift), ha="center", fontsize=9, **text)
+        ax.annotate(
+            label, (0.6, np.interp(0.6, rho, curve)), (-130 if lift > 0 else 0, 2.2 * lift), **text
+        )
+    ax.set(xlabel="Reliability of the scores", xlim=(0.3, 1), ylim=(0.3, 1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return plt.gcf()

@@ -273,11 +273,14 @@ class BaseFit(ABC):
         coordinates |= {name: np.arange(n) for name, n in zip(at, self.draws.shape, strict=True)}
         return xr.Dataset(variables, coordinates | {"quartile": list(_QUARTILES.values())})
 
+    def monitored(self) -> tuple[list[str], FloatArray]:
+        """The names of the parameters in `diagnostics`, and their draws as (chain, draw, name)."""
+        names, values = self._item_parameters()
+        return [*names, *_QUARTILES], np.concatenate([*values, self._quartiles], axis=2)
+
     @cached_property
     def _parameter_table(self) -> pd.DataFrame:
-        names, values = self._item_parameters()
-        joined = np.concatenate([*values, self._quartiles], axis=2)
-        return precision.parameter_table([*names, *_QUARTILES], joined)
+        return precision.parameter_table(*self.monitored())
 
     def _least_precise(self) -> tuple[str, int, float]:
         """The PM whose Monte Carlo error is the largest share of its SD: name, class and share."""

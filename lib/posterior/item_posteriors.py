@@ -38,7 +38,8 @@ class _Flat(NamedTuple):
 class ItemPosteriors:
     """Posteriors of the persons with these scores, under these draws of the items and of G.
 
-    `classes` gives each row of `scores` its tie class, or −1 if it has no answers.
+    `classes` gives each row of `scores` its tie class, or −1 if it has no answers. A `refinement`
+    above one gives a grid that much finer and wider, and that many times the interpolation nodes.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class ItemPosteriors:
         draws: Draws,
         *,
         grid: Grid | None = None,
+        refinement: int = 1,
         reduced: tuple[Design, IntArray] | None = None,
     ) -> None:
         design, self.classes = reduced or reduce_responses(scores, max_scores, model)
@@ -58,8 +60,8 @@ class ItemPosteriors:
         longest = form_totals(design, max_scores).max(initial=1)
         nodes = max(32, int(7 * np.sqrt(longest)))
         exact = _EXACT_ON_SHORT_TESTS if longest <= _SHORT_TEST else nodes * 3 // 2
-        self._design = design.interpolated(nodes, exact)
-        self.grid = grid or self._covering_grid()
+        self._design = design.interpolated(refinement * nodes, exact)
+        self.grid = grid or self._covering_grid(refinement)
 
     @cached_property
     def _flat(self) -> _Flat:
@@ -69,11 +71,11 @@ class ItemPosteriors:
         arrays = (draws.discrimination, intercepts, draws.guessing, atoms)
         return _Flat(*(np.array(array, order="C") for array in arrays))
 
-    def _covering_grid(self) -> Grid:
+    def _covering_grid(self, refinement: int) -> Grid:
         """Fine where the test measures best, and wide enough for every atom that matters."""
         draws = self._draws
         heavy = draws.weights > 1e-4 / max(self.sizes.sum(), 1)
-        reach = -ndtri(_TAIL) * draws.sds[heavy]
+        reach = -refinement * ndtri(_TAIL) * draws.sds[heavy]
         low, high = (draws.means[heavy] - reach).min(), (draws.means[heavy] + reach).max()
         means = (draws.weights * draws.means).sum(axis=2)
         centre = float(np.median(means))
@@ -83,7 +85,7 @@ class ItemPosteriors:
         information = slopes**2 * self._max_scores / 4
         precision = form_totals(self._design, information).max(initial=0) + 1 / spread**2
         core = 1.5 * np.quantile(np.abs(steps - centre), 0.5) + 1.5 * min(spread, 1 / slopes.mean())
-        return Grid.stretched(low, high, centre, core, _SPACING / np.sqrt(precision))
+        return Grid.stretched(low, high, centre, core, _SPACING / np.sqrt(precision) / refinement)
 
     def _stream(self, draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
         design, grid = self._design, self.grid
@@ -116,10 +118,15 @@ class ItemPosteriors:
 
 
 def pattern_log_likelihood(
-    scores: ScoreArray, max_scores: IntArray, model: ItemModel, draws: Draws, index: IntArray
+    scores: ScoreArray,
+    max_scores: IntArray,
+    model: ItemModel,
+    draws: Draws,
+    index: IntArray,
+    refinement: int = 1,
 ) -> FloatArray:
     """The log probability of each person's answers, with θ integrated out, as (draw, person)."""
-    posteriors = ItemPosteriors(scores, max_scores, model, draws)
+    posteriors = ItemPosteriors(scores, max_scores, model, draws, refinement=refinement)
     flat = posteriors._flat
     if model.has_guessing:
         rest = np.log1p(-flat.guessing[index]) @ (scores == 0).T

@@ -16,6 +16,7 @@ from lib.sampler.state import State, copy_atoms
 from lib.sampler.target import Target
 
 ITEMS, ATOMS, BOTH = range(3)
+_ACCEPTANCE = (0.9, 0.8, 0.8)
 _LONGEST_STEP = 1.2
 _MOST_ITEM_STEPS = 48
 
@@ -26,7 +27,6 @@ class Tuning(NamedTuple):
     step_sizes: FloatArray
     n_steps: IntArray  # none skips that kind; the items' number follows from `length`
     length: float
-    acceptance: float
     n_jumps: int
     whitening: FloatArray
     scale: float  # a typical gauge, for trajectories in which the gauge itself moves
@@ -83,7 +83,7 @@ def advance(
                 path = _plan(prior, tuning, state.gauge[0], kind, stretch.climbing, rng)
                 chance = hamiltonian_move(target, state, path, rng)
                 gain = stretch.adaptation / (1 + iteration / 10)
-                adapted = tuning.step_sizes[kind] * np.exp(gain * (chance - tuning.acceptance))
+                adapted = tuning.step_sizes[kind] * np.exp(gain * (chance - _ACCEPTANCE[kind]))
                 tuning.step_sizes[kind] = min(adapted, _LONGEST_STEP)
         if len(state.evaluation.evidence.variances):
             move_gauge(prior, state, rng)

@@ -19,14 +19,15 @@ class Grid(NamedTuple):
     nodes: FloatArray
 
     @classmethod
-    def stretched(
-        cls, low: float, high: float, centre: float, core: float, spacing: float, multiple: int = 1
-    ) -> "Grid":
-        """Cells of about `spacing` within `core` of `centre`, which widen in proportion beyond.
-
-        Their number is rounded up to a `multiple`.
-        """
-        first, last = np.arcsinh((np.array([low, high]) - centre) / core)
-        cells = multiple * int(np.ceil((last - first) * core / spacing / multiple))
+    def between(cls, first: float, last: float, cells: int, centre: float, core: float) -> "Grid":
+        """The image of equal cells from `first` to `last` under z → centre + core · sinh z."""
         points = centre + core * np.sinh(np.linspace(first, last, 2 * cells + 1))
         return cls(points[::2].copy(), points[1::2].copy())
+
+    @classmethod
+    def stretched(
+        cls, low: float, high: float, centre: float, core: float, spacing: float
+    ) -> "Grid":
+        """Cells of about `spacing` within `core` of `centre`, which widen in proportion beyond."""
+        first, last = np.arcsinh((np.array([low, high]) - centre) / core)
+        return cls.between(first, last, int(np.ceil((last - first) * core / spacing)), centre, core)

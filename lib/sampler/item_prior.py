@@ -2,12 +2,16 @@
 
 The likelihood is unchanged by θ → Aθ + D, so the sampler works on the scale x = Aθ + D where the
 steps have mean slope 1 and mean intercept 0. There the grid and G stay put, while A and D wander
-under the priors alone. A *position* lists u = c − D for each step, then log λ and logit γ for
-each item if the model has them. Hence
+under the priors alone. A *position* lists u = c − D for each step, then log λ and a coordinate v
+of the guessing γ for each item if the model has them. Hence
 
     A = mean λ over steps,   D = −mean u,   a = λ/A,   c = u + D,   step = c/λ − D/A,
 
 and the Jacobian from the steps to u is Π 1/λ, over steps.
+
+Guessing is γ = k·log(1 + exp v). This is linear in v except near zero, because the data fix an
+item's share of right answers, and along that ridge the intercept is about linear in γ, not in its
+logit.
 """
 
 from typing import NamedTuple
@@ -20,6 +24,8 @@ from lib.models.priors import ItemPrior
 from lib.sampler.curves import Parameters
 from lib.sampler.design import Design
 from lib.sampler.elementary import exp, log
+
+GUESSING_KNEE = 0.05
 
 
 class Gauge(NamedTuple):
@@ -38,7 +44,7 @@ def unpack(design: Design, position: FloatArray, parameters: Parameters) -> Gaug
     for i in range(n_items):
         slopes[i] = exp(position[n_steps + i]) if design.has_slopes else 1.0
         if design.has_guessing:
-            guessing[i] = 1 / (1 + np.exp(-position[n_steps + n_items + i]))
+            guessing[i] = GUESSING_KNEE * np.log1p(exp(position[n_steps + n_items + i]))
         scale += slopes[i] * (design.step_start[i + 1] - design.step_start[i])
     scale = scale / n_steps if design.has_slopes else 1.0
     for s in range(n_steps):
@@ -86,13 +92,11 @@ def add_item_prior(
             value -= pull**2 * prior.log_slope_variance / 2 + steps * log_slope
             gradient[n_steps + i] = by_log_slope + pull - steps
         if design.has_guessing:
-            right, wrong = guessing[i], 1 - guessing[i]
-            value += prior.guessing_right * np.log(right) + prior.guessing_wrong * np.log(wrong)
-            gradient[n_steps + n_items + i] = (
-                by_parameter.guessing[i] * right * wrong
-                + prior.guessing_right * wrong
-                - prior.guessing_wrong * right
-            )
+            right, wrong = prior.guessing_right - 1, prior.guessing_wrong - 1
+            stretch = -np.expm1(-guessing[i] / GUESSING_KNEE)  # dγ/dv over k
+            value += right * np.log(guessing[i]) + wrong * np.log1p(-guessing[i]) + np.log(stretch)
+            by_guessing = by_parameter.guessing[i] + right / guessing[i] - wrong / (1 - guessing[i])
+            gradient[n_steps + n_items + i] = by_guessing * GUESSING_KNEE * stretch + 1 - stretch
 
     for i in range(n_items):
         for s in range(design.step_start[i], design.step_start[i + 1]):

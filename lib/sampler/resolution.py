@@ -28,23 +28,25 @@ _MOST_NODES = 4096
 class Resolution:
     """A stretched grid on the working scale, and the number of interpolation nodes on a form."""
 
-    low: float
-    high: float
+    first: float  # the ends, before they are stretched
+    last: float
+    cells: int
     core: float
-    spacing: float
     score_nodes: int = 16
 
     @classmethod
     def first_guess(cls, intercepts: FloatArray, longest_form: float) -> "Resolution":
         """Cover the items with a margin, at a spacing of about one posterior SD."""
-        low, high = intercepts.min(), intercepts.max()
+        core = 4 + np.ptp(intercepts) / 4
+        ends = np.array([intercepts.min() - _MARGIN, intercepts.max() + _MARGIN])
+        first, last = np.arcsinh(ends / core)
         spacing = min(0.6, 2.6 / np.sqrt(longest_form))
-        return cls(low - _MARGIN, high + _MARGIN, 4 + (high - low) / 4, spacing)
+        return cls(first, last, _whole_vectors((last - first) * core / spacing), core)
 
     @cached_property
     def grid(self) -> Grid:
         """The grid."""
-        return Grid.stretched(self.low, self.high, 0.0, self.core, self.spacing, _LANES)
+        return Grid.between(self.first, self.last, self.cells, 0.0, self.core)
 
     def applied(self, design: Design) -> Design:
         """The design with this resolution's rows."""
@@ -52,15 +54,24 @@ class Resolution:
 
     def closer(self) -> "Resolution":
         """Nodes closer together."""
-        return replace(self, spacing=0.75 * np.diff(self.grid.edges).min())
+        return replace(self, cells=_whole_vectors(1.3 * self.cells))
 
     def wider(self) -> "Resolution":
-        """A longer range."""
-        return replace(self, low=1.6 * self.low, high=1.6 * self.high)
+        """More cells at both ends. The others stay, or their error would pass for the range's."""
+        width = (self.last - self.first) / self.cells
+        added = _whole_vectors(0.8 / width)
+        extra = added * width / 2
+        return replace(
+            self, first=self.first - extra, last=self.last + extra, cells=self.cells + added
+        )
 
     def denser(self) -> "Resolution":
         """More interpolation nodes."""
         return replace(self, score_nodes=self.score_nodes * 3 // 2)
+
+
+def _whole_vectors(cells: float) -> int:
+    return _LANES * int(np.ceil(cells / _LANES))
 
 
 def log_likelihoods(
@@ -84,7 +95,7 @@ def refine(
     if design.has_slopes and not design.has_guessing:
         refinements.append(Resolution.denser)
     current, settled, turn = log_likelihoods(design, resolution, draws), 0, 0
-    while settled < len(refinements) and len(resolution.grid.nodes) < _MOST_NODES:
+    while settled < len(refinements) and resolution.cells < _MOST_NODES:
         finer = refinements[turn % len(refinements)](resolution)
         values = log_likelihoods(design, finer, draws)
         if np.std(values - current) > TOLERANCE:

@@ -11,6 +11,7 @@ from lib.sampler.chains import Chains
 from lib.sampler.design import Design, reduce_responses
 from lib.sampler.forms import form_totals
 from lib.sampler.grid import Grid
+from lib.sampler.item_prior import GUESSING_KNEE
 from lib.sampler.likelihood import Evaluation, Evidence
 from lib.sampler.population_prior import PopulationPrior, tabulate
 from lib.sampler.resolution import Resolution
@@ -20,9 +21,10 @@ from lib.sampler.target import Target
 SHORT_TEST = 12
 _FIRST_ATOMS = 12
 _FIRST_STEP = 0.3
+_FIRST_GUESSING = 0.2
 # A little past a quarter turn, so that successive draws are slightly anticorrelated.
 _LENGTH = 2.2
-_ACCEPTANCE = 0.9
+_LENGTH_WITH_GUESSING = 4.0  # curved ridges are longer than the Hessian says
 _TYPICAL_VARIANCE = 0.6
 
 
@@ -59,8 +61,7 @@ def _first_tuning(target: Target, noise: float, short: bool) -> Tuning:
     return Tuning(
         step_sizes=np.full(3, _FIRST_STEP),
         n_steps=np.array(n_steps, np.int64),
-        length=_LENGTH,
-        acceptance=_ACCEPTANCE,
+        length=_LENGTH_WITH_GUESSING if design.has_guessing else _LENGTH,
         n_jumps=n_jumps,
         whitening=np.empty((0, 0)),
         scale=1.0,
@@ -85,7 +86,7 @@ def start_responses(
     population = tabulate(prior, int(design.sizes.sum()))
     target = Target(resolution.applied(design), ITEM_PRIOR, population)
     n_items = len(max_scores)
-    guessing = np.log(ITEM_PRIOR.guessing_right / ITEM_PRIOR.guessing_wrong)
+    guessing = _FIRST_GUESSING / GUESSING_KNEE
     centre = np.concatenate(
         [
             intercepts,

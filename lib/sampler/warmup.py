@@ -16,8 +16,9 @@ from lib.sampler.state import moved_to, refresh_items
 
 WARMUP = 150
 _STAGES = (0.06, 0.14, 0.25, 0.25, 0.3)  # shares of the warm-up
-_GRID_STAGES = (1, 3)  # after which the grid is checked
+_GRID_STAGES = (0, 1, 3)  # after which the grid is checked
 _GRID_DRAWS = 12
+_SMALLEST_FIRST_STEP = 0.15
 _GRADIENTS_PER_STAGE = 300
 
 
@@ -63,8 +64,14 @@ def _retune(chains: Chains, hessian: FloatArray) -> None:
     if not chains.target.population.is_mixture:
         sds = [np.exp(state.atoms[0, LOG_SD]) / state.gauge[0] for state in chains.states]
         variance = float(np.mean(sds) ** 2)
+    # Step sizes fall much faster than they rise, and what forced them down may now be mended.
     chains.tunings = [
-        tuning._replace(whitening=matrix, scale=scale, atom_variance=variance)
+        tuning._replace(
+            whitening=matrix,
+            scale=scale,
+            atom_variance=variance,
+            step_sizes=tuning.step_sizes.clip(_SMALLEST_FIRST_STEP),
+        )
         for tuning in chains.tunings
     ]
 

@@ -27,7 +27,7 @@ def problem():
         scores[rng.random(scores.shape) < 0.01] = MISSING
         design, _ = reduce_responses(scores, max_scores, MODELS[model])
         chains, _ = start_responses(design, elicit("broad", persons), seed, 1)
-        resolution = Resolution(-14, 14, 8, 0.15, score_nodes)
+        resolution = Resolution(-1.3, 1.3, 144, 8, score_nodes)
         target = chains.target._replace(design=resolution.applied(design))
         start = chains.states[0]
         start.position[:] += rng.normal(0, 0.25, len(start.position))
