@@ -1,3 +1,6 @@
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
 import pandas as pd
 import pytest
 
@@ -20,17 +23,28 @@ def serial():
     return run(Runner(workers=1, folder=None))
 
 
-def test_two_processes_give_the_serial_table(serial):
-    pd.testing.assert_frame_equal(run(Runner(workers=2, folder=None)), serial, check_exact=True)
+@pytest.fixture(scope="module")
+def reloaded(serial):
+    """The serial table from a process that loads its kernels, as every worker will.
+
+    This process may have compiled them, and would then round differently.
+    """
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        alone = Runner(workers=1, folder=None)
+        return pool.submit(simulation, FACTORS, 2, length=SHORT, runner=alone).result()
 
 
-def test_a_dask_cluster_gives_the_serial_table(serial):
+def test_two_processes_give_the_serial_table(reloaded):
+    pd.testing.assert_frame_equal(run(Runner(workers=2, folder=None)), reloaded, check_exact=True)
+
+
+def test_a_dask_cluster_gives_the_serial_table(reloaded):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 2}
     with distributed.LocalCluster(n_workers=1, **options) as cluster:
         table = run(Runner(scheduler=cluster.scheduler_address, folder=None))
         assert cluster.scheduler.n_tasks > 0
-    pd.testing.assert_frame_equal(table, serial, check_exact=True)
+    pd.testing.assert_frame_equal(table, reloaded, check_exact=True)
 
 
 def test_a_larger_study_contains_a_smaller_one(serial):
