@@ -17,6 +17,8 @@ from lib.studies.calibration import Scenario, calibrate
 from lib.studies.runner import Runner
 
 FAMILIES = [*MODELS, "league"]
+# The number of clusters moves slowly across the broad prior's wide range.
+THIN = {"gaussian": 20, "focused": 20, "broad": 100}
 DESIGNS = {
     "small": {"persons": 30, "items": 5},
     "blanks": {"persons": 40, "items": 6, "missing": 0.25},
@@ -30,14 +32,14 @@ def main():
     parser.add_argument("--models", nargs="+", choices=FAMILIES, default=FAMILIES)
     parser.add_argument("--priors", nargs="+", choices=PRIOR_NAMES, default=PRIOR_NAMES)
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
-    parser.add_argument("--thin", type=int, default=20)
+    parser.add_argument("--thin", type=int, help="by default 20, and 100 under the broad prior")
     parser.add_argument("--workers", type=int, default=-1)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     runner, p_values = Runner(workers=options.workers, folder=None), []
     print(heading(["design", "model", "prior", "least uniform quantity", "p, all quantities"]))
     for design, model, prior in itertools.product(options.designs, options.models, options.priors):
-        scenario = Scenario(model, prior, thin=options.thin, **DESIGNS[design])
+        scenario = Scenario(model, prior, thin=options.thin or THIN[prior], **DESIGNS[design])
         result = calibrate(scenario, options.replications, seed=options.seed, runner=runner)
         p_values.append(result.p_value)
         print(row([design, model, prior, result.p_values.idxmin(), result.p_value]), flush=True)

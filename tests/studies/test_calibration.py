@@ -14,11 +14,12 @@ LEVEL = 0.001
 
 SCENARIOS = [
     *(Scenario(*pair) for pair in itertools.product([*MODELS, "league"], ["gaussian", "focused"])),
-    Scenario("2pl", "broad", missing=0.25),
+    Scenario("2pl", "gaussian", missing=0.25),
+    Scenario("rasch", "broad", thin=60),  # The number of clusters moves slowly under this prior.
 ]
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda s: f"{s.model}-{s.prior}")
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda s: f"{s.model}-{s.prior}-{s.missing}")
 def test_the_truth_ranks_uniformly_in_the_posterior(scenario):
     result = calibrate(scenario, 60)
     assert result.p_value > LEVEL, result.p_values
