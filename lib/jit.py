@@ -52,7 +52,9 @@ def bare_kernel(function: Function) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     package = Path(function.__code__.co_filename).parent.name
     options |= {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    options["no_cfunc_wrapper"] = True
+    # A call that is not inlined may be linked to any loaded copy of its kernel. Copies round
+    # differently, so results would depend on what was compiled or loaded before.
+    options |= {"forceinline": True, "no_cfunc_wrapper": True}
     outside = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder(package))  # type: ignore[attr-defined]
     try:

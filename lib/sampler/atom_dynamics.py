@@ -116,17 +116,17 @@ def kick_atoms(
     step: float,
 ) -> None:
     """Push the momenta by every force that depends on the position alone."""
-    _, z, momenta = phase
+    atoms, z, momenta = phase
     for k in range(len(z)):
         momenta[k, MEAN] += step * by_atom[k, MEAN]
         momenta[k, LOG_SD] += step * by_atom[k, LOG_SD]
     if not prior.is_mixture:
         return
-    total = _total(z)
+    total = _size(z[0])[0] / atoms[0, WEIGHT]
     # What all sizes feel through Σs: its own density, the Jacobian, and the shrinking of w = s/Σs.
     shared = log(total / prior.n_persons) / _LOG_TOTAL_SD**2 + len(z)
     for k in range(len(z)):
-        weight = _size(z[k])[0] / total
+        weight = atoms[k, WEIGHT]
         shared += weight * _by_weight(prior, weight, by_atom[k, WEIGHT])
     for k in range(len(z)):
         size, stretch = _size(z[k])
@@ -163,6 +163,9 @@ def drift_atoms(
             force += log_sd_speed**2 * masses.log_sd_per_person
             momenta[k, WEIGHT] += step * stretch * force / 2
         z[k] += step / 2 * momenta[k, WEIGHT] / _Z_MASS
-    total = _total(z)
+        atoms[k, WEIGHT] = _size(z[k])[0]
+    total = 0.0
     for k in range(len(atoms)):
-        atoms[k, WEIGHT] = _size(z[k])[0] / total
+        total += atoms[k, WEIGHT]
+    for k in range(len(atoms)):
+        atoms[k, WEIGHT] /= total

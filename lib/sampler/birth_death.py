@@ -36,11 +36,9 @@ def propose_birth(
 
 
 @bare_kernel
-def propose_death(prior: PopulationPrior, atoms: FloatArray, dying: int) -> float:
-    """Put the last atom in the place of the dying one, and return the same kind of ratio."""
-    for column in range(3):
-        atoms[dying, column] = atoms[-1, column]
-    left, kept = atoms[:-1], 0.0
+def propose_death(prior: PopulationPrior, left: FloatArray) -> float:
+    """Rescale the weights of the atoms that are left, and return the same kind of ratio."""
+    kept = 0.0
     for k in range(len(left)):
         kept += left[k, WEIGHT]
     for k in range(len(left)):

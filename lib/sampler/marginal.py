@@ -64,10 +64,10 @@ def _open_cell(distance: float, width: float, precision: float) -> tuple[float, 
 
     Sheppard's correction to the SD leaves the tail what the sum over inner nodes does not take.
     """
+    if distance * precision > 7:
+        return 0.0, 0.0, 0.0
     correction = 1 + (width * precision) ** 2 / 12
     z = distance * precision * np.sqrt(correction)
-    if z > 7:
-        return 0.0, 0.0, 0.0
     height = _NORMAL * exp(-z * z / 2)
     by_distance = -height * precision * np.sqrt(correction)
     return math.erfc(z / math.sqrt(2)) / 2, by_distance, height * z * (2 - 1 / correction)
@@ -84,17 +84,31 @@ def _tails(edges: FloatArray, mean: float, precision: float) -> tuple[tuple[floa
 @bare_kernel
 def marginal(evidence: Evidence, atoms: FloatArray, fitted: Marginal) -> float:
     """Integrate the evidence against G, and return the log likelihood."""
-    grid, rows, counts, constant, variances = evidence
+    write_shares(evidence, atoms, fitted.shares)
+    return integrate(evidence, atoms, fitted)
+
+
+@bare_kernel
+def write_shares(evidence: Evidence, atoms: FloatArray, shares: FloatArray) -> None:
+    """The part of `marginal` that depends on the atoms' means and SDs."""
+    if len(evidence.variances):
+        _convolved_densities(evidence, atoms, shares)
+        return
+    atom_shares(atoms, evidence.grid, shares)
+    for k in range(len(atoms)):
+        below, above = _tails(evidence.grid.edges, atoms[k, MEAN], exp(-atoms[k, LOG_SD]))
+        shares[k, 0], shares[k, -1] = below[0], above[0]
+
+
+@bare_kernel
+def integrate(evidence: Evidence, atoms: FloatArray, fitted: Marginal) -> float:
+    """The rest of `marginal`, for shares that are up to date."""
+    _, rows, counts, constant, variances = evidence
     shares, mass, marginals, _ = fitted
     if len(variances):
-        _convolved_densities(evidence, atoms, shares)
         mix(atoms, shares, marginals)
         total = 1.0
     else:
-        atom_shares(atoms, grid, shares)
-        for k in range(len(atoms)):
-            below, above = _tails(grid.edges, atoms[k, MEAN], exp(-atoms[k, LOG_SD]))
-            shares[k, 0], shares[k, -1] = below[0], above[0]
         mix(atoms, shares, mass)
         total = 0.0
         for j in range(len(mass)):

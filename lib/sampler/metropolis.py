@@ -6,7 +6,7 @@ from lib.arrays import FloatArray
 from lib.jit import bare_kernel
 from lib.sampler.birth_death import propose_birth, propose_death
 from lib.sampler.item_prior import Gauge
-from lib.sampler.marginal import marginal
+from lib.sampler.marginal import integrate, marginal, write_shares
 from lib.sampler.population_prior import (
     LOG_SD,
     MEAN,
@@ -25,10 +25,13 @@ def metropolis_moves(
 ) -> float:
     """Make several moves, and return the log likelihood after them."""
     evidence, gauge, count = state.evaluation.evidence, gauge_of(state), state.n_atoms[0]
-    atoms, spare = state.atoms, state.work.spare_atoms
+    atoms, spare, shares = state.atoms, state.work.spare_atoms, state.fitted.shares
     current = marginal(evidence, atoms[:count], state.fitted)
     for _ in range(n_moves):
-        kind, chosen = 12 * rng.random(), int(count * rng.random())
+        # The atoms' order means nothing. With the chosen one last, only its shares can change.
+        kind, chosen, last = 12 * rng.random(), int(count * rng.random()), count - 1
+        _swap(atoms, chosen, last)
+        _swap(shares, chosen, last)
         copy_atoms(atoms[:count], spare)
         proposal, log_ratio = spare[:count], 0.0
         if kind < 3:
@@ -37,21 +40,31 @@ def metropolis_moves(
             proposal = spare[: count + 1]
             log_ratio = propose_birth(prior, gauge, proposal, rng)
         elif kind < 5:
-            proposal[chosen, MEAN], proposal[chosen, LOG_SD] = draw_base(prior, gauge, rng)
+            proposal[last, MEAN], proposal[last, LOG_SD] = draw_base(prior, gauge, rng)
         elif kind < 7:
-            log_ratio = _propose_walk(prior, gauge, proposal[chosen], rng)
+            log_ratio = _propose_walk(prior, gauge, proposal[last], rng)
         elif count == 1:
             continue
         elif kind < 10:
-            log_ratio, proposal = propose_death(prior, proposal, chosen), spare[: count - 1]
+            proposal = spare[:last]
+            log_ratio = propose_death(prior, proposal)
         else:
-            log_ratio = _propose_transfer(prior, proposal, chosen, rng)
-        proposed = marginal(evidence, proposal, state.fitted)
+            log_ratio = _propose_transfer(prior, proposal, last, rng)
+        write_shares(evidence, proposal[last:], shares[last:])
+        proposed = integrate(evidence, proposal, state.fitted)
         if np.log(rng.random()) < log_ratio + proposed - current:
             copy_atoms(proposal, atoms)
             count, current = len(proposal), proposed
+        else:
+            write_shares(evidence, atoms[last:count], shares[last:])
     state.n_atoms[0] = count
     return current
+
+
+@bare_kernel
+def _swap(rows: FloatArray, a: int, b: int) -> None:
+    for j in range(rows.shape[1]):
+        rows[a, j], rows[b, j] = rows[b, j], rows[a, j]
 
 
 @bare_kernel
