@@ -12,7 +12,9 @@ import sys
 from common import heading, row
 
 from lib.models.items import MODELS
-from lib.models.priors import PRIOR_NAMES
+from lib.models.priors import CLUSTER_TARGETS, PRIOR_NAMES, elicit
+from lib.sampler.diagnostics import mcse_mean
+from lib.sampler.sampling import prior_chains
 from lib.studies.calibration import Scenario, calibrate
 from lib.studies.runner import Runner
 
@@ -26,6 +28,19 @@ DESIGNS = {
 }
 
 
+def cluster_priors():
+    """With the likelihood off, E K must be within 3 % of its target. Returns the largest miss."""
+    print(heading(["persons", "prior", "target E K", "sampled", "Monte Carlo error"]))
+    misses = []
+    for persons, arm in itertools.product((50, 500, 5000), CLUSTER_TARGETS):
+        weights = prior_chains(elicit(arm, persons), persons, seed=1).sample(2500, 200).weights
+        occupied = (1 - (1 - weights) ** persons).sum(axis=2, keepdims=True)
+        target = CLUSTER_TARGETS[arm][0]
+        misses.append(abs(occupied.mean() / target - 1))
+        print(row([persons, arm, target, occupied.mean(), mcse_mean(occupied)[0]]), flush=True)
+    return max(misses)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replications", type=int, default=1000)
@@ -35,7 +50,10 @@ def main():
     parser.add_argument("--thin", type=int, help="by default 20, and 100 under the broad prior")
     parser.add_argument("--workers", type=int, default=-1)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--clusters", action="store_true", help="check the prior on K instead")
     options = parser.parse_args()
+    if options.clusters:
+        return int(cluster_priors() > 0.03)
     runner, p_values = Runner(workers=options.workers, folder=None), []
     print(heading(["design", "model", "prior", "least uniform quantity", "p, all quantities"]))
     for design, model, prior in itertools.product(options.designs, options.models, options.priors):

@@ -37,8 +37,11 @@ def build(
     check_option("claims mode", claims, ("fail", "report"))
     for name in chapters:
         check_option("chapter", name, sorted(path.stem for path in source.glob("chapters/*.md")))
-    if replications is not None and replications < 2:
-        raise InputError(f"A standard error needs at least 2 replications, not {replications}.")
+    if replications is not None:
+        from lib.studies.simulation import FEWEST_REPLICATIONS
+
+        if replications < FEWEST_REPLICATIONS:
+            raise InputError(f"Give at least {FEWEST_REPLICATIONS} replications.")
     if find_spec("jupyter_book") is None:
         raise InputError('Building the book needs the "book" extra: pip install ".[book]".')
     if pdf and not (shutil.which("latexmk") and shutil.which("xelatex")):

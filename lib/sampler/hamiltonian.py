@@ -99,9 +99,9 @@ def _kick_items(
     whitening: FloatArray, speeds: FloatArray, gradient: FloatArray, step: float
 ) -> None:
     for i in range(len(speeds)):
-        force = 0.0
-        for j in range(len(speeds)):
-            force += whitening[i, j] * gradient[j]
+        force, block = 0.0, gradient[_first_column(whitening, i) :]
+        for j in range(whitening.shape[1]):
+            force += whitening[i, j] * block[j]
         speeds[i] += step * force
 
 
@@ -110,6 +110,12 @@ def _item_step(whitening: FloatArray, speeds: FloatArray, time: float, step: Flo
     for j in range(len(speeds)):
         step[j] = 0.0
     for i in range(len(speeds)):
-        distance = time * speeds[i]
-        for j in range(len(speeds)):
-            step[j] += distance * whitening[i, j]
+        distance, block = time * speeds[i], step[_first_column(whitening, i) :]
+        for j in range(whitening.shape[1]):
+            block[j] += distance * whitening[i, j]
+
+
+@bare_kernel
+def _first_column(whitening: FloatArray, row: int) -> int:
+    """Where a stored row begins: a single column stands for the diagonal."""
+    return row if whitening.shape[1] == 1 else 0

@@ -1,4 +1,8 @@
-"""The items' mass matrix: the Hessian of the log posterior, averaged over warm-up."""
+"""The items' mass matrix: the Hessian of the log posterior, averaged over warm-up.
+
+On a very long test a dense matrix would cost more than the likelihood, and each item depends little
+on any other. Only the diagonal is kept then, as a single column.
+"""
 
 import numpy as np
 
@@ -9,33 +13,43 @@ from lib.sampler.state import State, displace
 from lib.sampler.target import Target, log_density
 
 _NUDGE = 1e-4
+_LARGEST_DENSE = 600
 _LEAST_CURVATURE = 0.3
 
 
 def curvature(target: Target, state: State, affine: bool) -> FloatArray:
     """Minus the Hessian in the position and, if `affine`, in G's location and spread."""
     size = len(state.position) + AFFINE * affine
-    gradients = np.empty((size + 1, size))
-    _nudged_gradients(target, state, gradients)
-    return (gradients[-1] - gradients[:-1]) / _NUDGE
+    hessian = np.zeros((size, size if size <= _LARGEST_DENSE else 1))
+    _difference_gradients(target, state, hessian, np.empty(size))
+    return hessian
 
 
 @bare_kernel
-def _nudged_gradients(target: Target, state: State, gradients: FloatArray) -> None:
-    """Nudge each coordinate in turn, undoing the nudge before; the last row has none."""
-    size = gradients.shape[1]
+def _difference_gradients(
+    target: Target, state: State, hessian: FloatArray, base: FloatArray
+) -> None:
+    """Start without a nudge, then nudge each coordinate in turn, undoing the nudge before."""
+    size, gradient = len(base), state.work.by_position
     step = state.work.step[:size]
-    for i in range(size + 1):
+    for i in range(-1, size + 1):
         for j in range(size):
             step[j] = _NUDGE * (int(j == i) - int(j == i - 1))
         displace(target.design, state, step)
         # A constant flag would compile `log_density` a second time.
         log_density(target, state, size > 0, size > len(state.position))
-        for j in range(size):
-            gradients[i, j] = state.work.by_position[j]
+        if i < 0:
+            for j in range(size):
+                base[j] = gradient[j]
+        elif i < size:
+            for column in range(hessian.shape[1]):
+                j = column if hessian.shape[1] == size else i
+                hessian[i, column] = (base[j] - gradient[j]) / _NUDGE
 
 
 def whitening(hessian: FloatArray) -> FloatArray:
     """W with WᵀW the inverse of the Hessian, once that is made positive definite."""
+    if hessian.shape[1] < len(hessian):
+        return np.abs(hessian).clip(_LEAST_CURVATURE) ** -0.5
     values, vectors = np.linalg.eigh((hessian + hessian.T) / 2)
     return np.ascontiguousarray((vectors / np.sqrt(np.abs(values).clip(_LEAST_CURVATURE))).T)

@@ -5,7 +5,6 @@ the rows, so nothing here splits a clump by accident.
 """
 
 import numpy as np
-from scipy.stats import rankdata
 
 from lib.arrays import FloatArray
 
@@ -18,8 +17,9 @@ def band_membership(scores: FloatArray, edges: FloatArray) -> FloatArray:
     >>> band_membership(np.array([1.0, 2.0, 2.0, 3.0]), np.array([0.0, 2.0, 4.0]))[:, 1]
     array([0. , 0.5, 0.5, 1. ])
     """
-    below = rankdata(scores, "min")[:, None] - 1.0
-    through = rankdata(scores, "max")[:, None]
+    ordered = np.sort(scores)
+    below = np.searchsorted(ordered, scores, "left")[:, None]
+    through = np.searchsorted(ordered, scores, "right")[:, None]
     return np.diff(np.clip(edges, below, through), axis=1) / (through - below)
 
 

@@ -4,8 +4,8 @@ A task carries its own seed and runs with one BLAS thread, so its result does no
 it ran. Results are saved by the calling process as they arrive. An interrupted study therefore
 resumes, and a cluster's workers need no shared disk.
 
-Results agree to the last bit between processors of one kind, once the kernels are in the disk
-cache. The process that first compiles them rounds differently, which can act like another seed.
+Results agree to the last bit between processors of one kind. Another kind rounds differently,
+which can act like another seed.
 """
 
 import hashlib

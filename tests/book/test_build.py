@@ -121,7 +121,7 @@ def test_a_folder_of_the_users_is_not_emptied(tmp_path):
     [
         ({"chapters": ["prior"]}, "Did you mean 'priors'"),
         ({"claims": "ignore"}, "'fail', 'report'"),
-        ({"replications": 1}, "at least 2"),
+        ({"replications": 2}, "at least 3"),
     ],
 )
 def test_bad_options_are_explained(tmp_path, options, advice):

@@ -4,35 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lib.models.items import MODELS
 from lib.models.priors import CLUSTER_TARGETS, Gaussian, elicit
-from lib.sampler.design import reduce_responses
 from lib.sampler.diagnostics import mcse_mean
-from lib.sampler.likelihood import Evaluation
-from lib.sampler.population_prior import tabulate
-from lib.sampler.start import start_league, start_responses
-from lib.sampler.state import new_state
+from lib.sampler.sampling import prior_chains
+from lib.sampler.start import start_league
 from lib.sampler.warmup import warm_up
-
-
-def without_likelihood(prior, persons):
-    design, _ = reduce_responses(np.eye(2, dtype=np.int8), np.ones(2, int), MODELS["rasch"])
-    chains, resolution = start_responses(design, prior, seed=1, n_chains=4)
-    silent = design._replace(sizes=0 * design.sizes, n_passed=0 * design.n_passed)
-    population = tabulate(prior, persons)
-    chains.target = chains.target._replace(design=silent, population=population)
-    chains.states = [
-        new_state(
-            silent,
-            Evaluation.blank(silent, resolution.grid),
-            state.position,
-            state.live_atoms,
-            population.most_atoms,
-        )
-        for state in chains.states
-    ]
-    warm_up(chains, None)
-    return chains
 
 
 def assert_mean(values, expected):
@@ -42,7 +18,7 @@ def assert_mean(values, expected):
 @pytest.mark.parametrize("persons", [50, 5000])
 @pytest.mark.parametrize("arm", CLUSTER_TARGETS)
 def test_prior_on_the_clusters_is_recovered(arm, persons):
-    weights = without_likelihood(elicit(arm, persons), persons).sample(2000, thin=8).weights
+    weights = prior_chains(elicit(arm, persons), persons, seed=1).sample(2000, thin=8).weights
     occupied = (1 - (1 - weights) ** persons).sum(axis=2)
     assert_mean(occupied, CLUSTER_TARGETS[arm][0])
     # Two persons share a cluster with probability E 1/(1 + α).
@@ -52,7 +28,7 @@ def test_prior_on_the_clusters_is_recovered(arm, persons):
 
 @pytest.mark.parametrize("prior", [Gaussian(), elicit("focused", 50)], ids=["gaussian", "focused"])
 def test_base_measure_is_recovered(prior):
-    draws = without_likelihood(prior, 50).sample(3000)
+    draws = prior_chains(prior, 50, seed=1).sample(3000)
     # On the reporting scale an atom's mean also carries the mean of the two difficulties.
     assert_mean((draws.weights * draws.means**2).sum(axis=2), prior.mean_variance + 3 / 2)
     assert_mean((draws.weights / draws.sds**2).sum(axis=2), 2.01 / 1.01)
