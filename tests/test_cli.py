@@ -7,6 +7,7 @@ import sys
 
 import numba
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -91,7 +92,8 @@ def test_score_matches_items_by_name(done, run):
         ("report class.csv --out out --chains 0", "chains"),
         ("report class.csv --out out --cost-ratio 4", "one target"),
         ("report class.csv --out out --level 90", "level"),
-        ("report class.csv --out out --groups school", "school"),
+        ("report class.csv --out out --groups school", '--groups: "school" is not'),
+        ("report class.csv --out out --top 3 --tie-break=-age", '--tie-break: "-age" is not'),
         ("league class.csv --out out", "--estimate and --se"),
         ("score class.csv class.csv --out out", "not a fit"),
     ],
@@ -120,6 +122,11 @@ def test_unconverged_run_writes_only_diagnostics_unless_kept(run, tmp_path):
     assert code == 0 and sorted(path.name for path in (tmp_path / "out").iterdir()) == PRODUCTS
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert page.index("NOT CONVERGED") < page.index("<h1>") and "Between seeds" in page
+    assert run("score out/fit.nc class.csv --out late")[0] == 0
+    about = dict(openpyxl.load_workbook("late/results.xlsx")["About"].values)
+    assert "NOT CONVERGED" in about["Warning"]
+    digest = hashlib.sha256((tmp_path / "out/fit.nc").read_bytes()).hexdigest()
+    assert about["SHA-256 of fit.nc"] == digest
 
 
 @pytest.mark.parametrize(("flag", "best"), [("", "d"), ("--lower-is-better", "a")])
@@ -150,3 +157,25 @@ def test_compiling_is_announced_once_and_only_when_it_happens(capsys):
         with compile_notice():
             first(), second()
         assert capsys.readouterr().err.count("Compiling") == notices
+
+
+def test_score_never_replaces_the_tables_of_a_report(done, run):
+    before = (done / "results/persons.csv").read_bytes()
+    code, said = run(f"score {done}/results/fit.nc class.csv --out {done}/results --force")
+    assert code == 2 and "another folder" in said
+    assert (done / "results/persons.csv").read_bytes() == before
+
+
+def test_a_cut_on_ratings_says_where_their_total_starts(run):
+    ratings = lib.simulate(60, model="pcm", items=5, seed=5).responses.scores + 1
+    pd.DataFrame(ratings).add_prefix("R").assign(age=20.5).to_csv("ratings.csv", index=False)
+    code, said = run(
+        "report ratings.csv --out out --model pcm --items R* --below-score 6 --tie-break=-age"
+    )
+    assert code == 0 and "from 0, not from 1: add 5 for" in " ".join(said.split())
+    assert list(persons("out").raw_score + 5) == list(ratings.sum(axis=1))
+
+
+def test_one_note_stays_one_note(done, tmp_path):
+    results = lib.write_report(lib.load(done / "results/fit.nc"), tmp_path, notes="A resit.")
+    assert results.notes[-1] == "A resit."

@@ -74,6 +74,8 @@ def measurements(
             number = float(cell) if isinstance(cell, int | float | Decimal) else np.inf
         if np.isfinite(number):
             return number / 100 if "%" in str(cell) else number
+        if re.fullmatch(r"\([\d.,]+%?\)|[\d.,]+%?-", _bare(str(cell))):
+            raise refusal(f"{place(cell, name)}. If it is negative, put a minus sign in front.")
         raise refusal(
             f"{place(cell, name)}, expected a number such as 12{decimal}5. If it means missing, "
             f'pass --missing "{cell}". --decimal sets the decimal mark.'

@@ -16,7 +16,7 @@ from pandas.api.types import union_categoricals
 
 from lib.data.headers import headed
 from lib.data.options import MAX_CELLS, check_size, listing, refusal
-from lib.data.responses import as_table
+from lib.data.tables import as_table
 from lib.errors import InputError
 
 MAX_BYTES = 2**30

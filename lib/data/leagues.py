@@ -116,6 +116,8 @@ def read_league(
             f"error above 0. If it means missing, pass --missing {bad.iloc[0]:g}."
         )
     kept = table.index.isin(numbers.index)
+    if who is not None and not kept.all():
+        notes.append(f"Not ranked, and not in the results: {listing(ids[~kept], len(ids))}.")
     return _league(ids[kept], numbers, table.loc[kept, columns], notes)
 
 

@@ -9,8 +9,9 @@ from lib.arrays import MISSING
 from lib.data.cells import Column
 from lib.data.layout import arrange
 from lib.data.options import Options, listing
-from lib.data.responses import Responses, as_table, labelled, person_notes, scored_blanks
+from lib.data.responses import Responses, labelled, person_notes, scored_blanks
 from lib.data.scoring import Coding, apply_coding, reverse
+from lib.data.tables import as_table
 from lib.errors import InputError
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from os import PathLike
 
+import pandas as pd
+
 from lib.data.cells import text, texts, token
 from lib.data.files import read_table
 from lib.data.layout import named
@@ -56,12 +58,13 @@ def read_responses(
     - `item_column`, `response_column`, `wave`: for one row for each answer.
     - `like`: a fit's `responses`. Reads new persons onto its items, by its key and its codes.
 
-    >>> import pandas as pd
     >>> marks = pd.DataFrame({"id": ["007", "008", "009"], "Q1": [1, 0, 0], "Q2": [1, -99, 0]})
     >>> read_responses(marks, missing=-99)
     3 persons × 2 items, 16.7% missing
     - Read "-99" as missing.
     """
+    if not isinstance(like, Responses | None):
+        raise InputError(f"like must be a fit's `responses`, not a {type(like).__name__}.")
     options = Options(
         model=model,
         id=id,
@@ -91,6 +94,10 @@ def _read_key(key: object, encoding: str | None) -> Mapping[str, object]:
     """A key as a mapping; as a row under the items' names; or as columns of items and options."""
     if isinstance(key, Mapping):
         return key
+    if isinstance(key, pd.Series):
+        return _read_key(pd.DataFrame({"item": key.index, "key": key.to_numpy()}), encoding)
+    if not isinstance(key, str | PathLike | pd.DataFrame):
+        raise InputError('The key is matched by item name: give a file, or {"Q1": "A", ...}.')
     try:
         table, _ = read_table(key, [], None, encoding)
     except InputError as error:

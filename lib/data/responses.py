@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from lib.arrays import MISSING, BoolArray, FloatArray, IntArray, ScoreArray
 from lib.data import checks, forms
-from lib.data.cells import Column, carried, text
+from lib.data.cells import Column, carried
 from lib.data.columns import choose_items
-from lib.data.layout import ID_NAMES, Layout, arrange, named
+from lib.data.layout import Layout, arrange
 from lib.data.options import Options, check_size, listing, matching, refusal
 from lib.data.scoring import PARTIAL_CREDIT, Coding, apply_coding, infer_coding, reverse
+from lib.data.tables import as_table, item_names
 from lib.errors import InputError, check_option
 
 _STATUS = np.array(["ok", "few_answers", "no_answers"], dtype=object)
@@ -60,7 +60,7 @@ class Responses:
         tops = np.maximum(1, matrix.max(axis=0)) if max_scores is None else max_scores
         return cls(
             matrix,
-            _item_names(items),
+            item_names(items),
             np.asarray(tops, dtype=np.int64),
             row_numbers(persons),
             False,
@@ -168,10 +168,6 @@ def row_numbers(persons: int) -> NDArray[np.str_]:
     return np.arange(1, persons + 1).astype(f"U{len(str(persons))}")
 
 
-def _item_names(items: int) -> tuple[str, ...]:
-    return tuple(f"item{at + 1}" for at in range(items))
-
-
 def as_responses(data: object, model: str | None = None) -> Responses:
     """Check a `Responses`, a DataFrame or a 2-D array of item scores for use under `model`."""
     options = Options(model=model)
@@ -188,48 +184,6 @@ def as_responses(data: object, model: str | None = None) -> Responses:
             + PARTIAL_CREDIT.replace("--model pcm", 'model="pcm" or model="gpcm"')
         )
     return data
-
-
-def as_table(data: object, names: Sequence[str] = ()) -> tuple[pd.DataFrame, list[str] | None]:
-    """Data in memory as a table indexed by row number, and its items if it has no headings.
-
-    The columns of an array take the `names`, if there are as many. An int8 array is read as
-    `Responses.scores` is written, with -1 for no answer.
-    """
-    if isinstance(data, str | PathLike):
-        raise InputError(f"{str(data)!r} is a name, not data: use lib.read_responses(path) first.")
-    if isinstance(data, pd.DataFrame) and not isinstance(data.columns, pd.RangeIndex):
-        table, items = data.set_axis([text(name) for name in data.columns], axis=1), None
-        if not table.columns.is_unique:
-            twice = listing(table.columns[table.columns.duplicated()])
-            raise InputError(f"More than one column is headed {twice}: rename or remove one.")
-    else:
-        table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(_matrix(data), copy=False)
-        items = list(names if len(names) == table.shape[1] else _item_names(table.shape[1]))
-        table = table.set_axis(items, axis=1)
-    check_size(0, table.shape[1])
-    index = table.index
-    if index.name is not None or not pd.api.types.is_integer_dtype(index):
-        label = text(index.name) or "id"
-        if label not in table and index.nlevels == 1 and named(table.columns, ID_NAMES) is None:
-            table = pd.concat([index.to_frame(name="id"), table], axis=1)
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1)), items
-
-
-def _matrix(data: object) -> NDArray[Any]:
-    advice = "Responses need one row for each person and one column for each item"
-    if np.ma.isMaskedArray(data):
-        data = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
-    try:
-        matrix = np.asarray(data)
-    except ValueError as error:
-        raise InputError(f"{advice}, but the rows differ in length.") from error
-    if matrix.ndim != 2:
-        raise InputError(f"{advice}, not a {type(data).__name__} of shape {matrix.shape}.")
-    check_size(*matrix.shape)
-    if matrix.dtype == np.int8 and matrix.size and matrix.min() == MISSING:
-        return np.where(matrix == MISSING, np.float32(np.nan), matrix)
-    return matrix
 
 
 def _check_enough(persons: int, items: Sequence[str], notes: Sequence[str]) -> None:

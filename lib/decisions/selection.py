@@ -236,6 +236,11 @@ def _cautions(
         yield f"Almost {whom} is beyond this cut: check its scale.{hint}"
     if cut is not None and isinstance(fit, Fit) and fit.responses.left_out:
         yield f"Raw scores do not count {listing(fit.responses.left_out)}, which did not vary."
+    if cut is not None and isinstance(fit, Fit) and (lowest := fit.responses.coding.lowest):
+        yield (
+            f"Raw scores count each rating from 0, not from {lowest}: add "
+            f"{lowest * fit.responses.n_items:,} for the total of the ratings as written."
+        )
     only_capacity = rule.cost_ratio is None and rule.fdr is None
     asked = max(target.value * target.is_rank, (rule.capacity or 0) * only_capacity)
     if len(cells.labels) > 1 and (small := cells.total() <= asked).any():

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from numba.core import event
 
 from lib.data.leagues import read_league
+from lib.data.options import listing
 from lib.data.reading import read_responses
 from lib.data.writing import check_free, staged
-from lib.decisions.selection import select
+from lib.decisions.selection import select, unconverged
 from lib.errors import ConvergenceError, InputError
 from lib.posterior.base import BaseFit
 from lib.posterior.fit import Fit
@@ -43,14 +45,27 @@ class Request:
         key = self.reading.get("key")
         return [self.file, *([Path(key).expanduser()] if key else [])]
 
-    def provenance(self) -> list[tuple[str, str]]:
+    def provenance(self, *others: Path) -> list[tuple[str, str]]:
         """What is needed to repeat the command, and to know its input again."""
         lines = [("Command", self.typed)]
-        for path in self.inputs:
+        for path in (*self.inputs, *others):
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
             lines.append((f"SHA-256 of {path.name}", digest))
         return lines
+
+    def check_columns(self, extras: pd.DataFrame) -> None:
+        """Refuse a misspelt column now, so that nobody waits for a fit to hear of it."""
+        given = self.selecting | self.content
+        for keyword in ("by", "tie_break", "groups"):
+            name = given.get(keyword)
+            if name is None or name in extras:
+                continue
+            if keyword != "tie_break" or name.removeprefix("-") not in extras:
+                raise InputError(
+                    f'--{keyword.replace("_", "-")}: "{name}" is not among the columns carried to '
+                    f"the results ({listing(extras, 12) or 'there are none but the id'})."
+                )
 
 
 class _CompileNotice(event.Listener):
@@ -77,6 +92,7 @@ def report(request: Request, with_sensitivity: bool) -> None:
     check_free(request.out, PRODUCTS, request.force, request.inputs)
     responses = read_responses(request.file, model=request.fitting["model"], **request.reading)
     print(f"Read {request.file.name}: {responses}", flush=True)
+    request.check_columns(responses.extras)
     fitted = _converged(fit(responses, **request.fitting, on_unconverged="keep"), request)
     selection = select(fitted, **request.selecting) if request.selecting else None
     compared = None
@@ -93,6 +109,7 @@ def league(request: Request, lower_is_better: bool) -> None:
     check_free(request.out, PRODUCTS, request.force, request.inputs)
     units = read_league(request.file, **request.reading)
     print(f"Read {request.file.name}: {units}", flush=True)
+    request.check_columns(units.extras)
     options = {"ids": units.ids, "extras": units.extras, "on_unconverged": "keep"}
     fitted = _converged(
         fit_estimates(units.estimate, units.se, **options, **request.fitting), request
@@ -112,20 +129,27 @@ def league(request: Request, lower_is_better: bool) -> None:
 
 def score(request: Request, saved: Path) -> None:
     """From a saved fit and a file of new answers to the new persons' results."""
+    if (request.out / "report.html").exists():
+        raise InputError(
+            f'"{request.out}" holds a report, whose tables the new persons would replace. '
+            "Give --out another folder."
+        )
     check_free(request.out, ("persons.csv", "results.xlsx"), request.force, [saved, request.file])
     fitted = load(saved)
     if not isinstance(fitted, Fit):
         raise InputError(f'"{saved}" is a league table, which has no items to score answers on.')
     responses = read_responses(request.file, like=fitted.responses, **request.reading)
     print(f"Read {request.file.name}: {responses}", flush=True)
-    if not fitted.converged:
-        print(f"The saved fit had NOT CONVERGED: {fitted.failure}.", file=sys.stderr)
+    about = [("Note", note) for note in responses.notes]
+    if warning := unconverged(fitted):
+        print(warning, file=sys.stderr)
+        about.insert(0, ("Warning", warning))
     persons = fitted.score(responses, **request.content)
     ranks = f"Each is ranked alone among the {fitted.n_persons:,} fitted persons; 1 is the lowest."
-    about = [("Ranks", ranks), *(("Note", note) for note in responses.notes)]
+    about += [("Ranks", ranks), *request.provenance(saved)]
     with staged(request.out) as scratch:
         write_csv(persons, scratch / "persons.csv")
-        write_workbook({"Persons": persons}, about + request.provenance(), scratch / "results.xlsx")
+        write_workbook({"Persons": persons}, about, scratch / "results.xlsx")
     print(f"{ranks}\nWrote persons.csv and results.xlsx in {request.out}")
 
 

@@ -57,6 +57,7 @@ def write_report(
     levels = tiers(fit, misorder_rate)
     if selection is not None and not np.array_equal(selection.persons["id"], fit.ids):
         raise InputError("The selection is of other persons: make it from the same fit.")
+    notes = [notes] if isinstance(notes, str) else notes
     means = None if groups is None else fit.groups(groups, level=level)
     results = Results(
         fit, title, level, levels, selection, means, sensitivity, lower_is_better, notes, provenance

@@ -23,8 +23,9 @@ def inert(cell: object) -> object:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write UTF-8, with the mark that Excel needs if any letter is outside ASCII."""
-    texts = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**{name: texts[name].map(inert) for name in texts}).rename(columns=inert)
+    safe = table.rename(columns=inert)
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(inert)
     content = safe.to_csv(index=False, lineterminator="\n", float_format="%.10g")
     path.write_text(content, "utf-8" if content.isascii() else "utf-8-sig", newline="")
 

@@ -71,3 +71,14 @@ def test_observations_give_means_with_a_pooled_variance(league):
 def test_one_observation_for_each_unit_has_no_standard_error(league):
     with pytest.raises(InputError, match="several rows"):
         league("ward,wait\na,1\nb,2\n", unit="ward", value="wait")
+
+
+def test_a_unit_without_an_estimate_is_named(league):
+    units = league("school,estimate,se\nAsh,,1\nElm,1,1\nOak,2,1\n")
+    assert list(units.ids) == ["Elm", "Oak"] and '"Ash"' in units.notes[-1]
+
+
+@pytest.mark.parametrize("cell", ["(0.15)", "0.15-"])
+def test_an_accountants_negative_is_not_called_missing(league, cell):
+    with pytest.raises(InputError, match=r"row 2.*minus sign in front"):
+        league(f"school,estimate,se\nAsh,{cell},1\nElm,1,1\n")

@@ -248,3 +248,16 @@ def test_any_table_is_read_faithfully_or_refused(rows):
         return
     written = table[list(found.items)].replace("NA", "-1").astype(int)
     assert np.array_equal(found.scores, written) and found.scores.max() == 1
+
+
+def test_key_in_memory_is_matched_by_name():
+    chosen = pd.DataFrame({"Q1": list("ABA"), "Q2": list("BBA")})
+    responses = lib.read_responses(chosen, key=pd.Series({"Q2": "B", "Q1": "A"}))
+    assert responses.scores.tolist() == [[1, 1], [0, 1], [1, 0]]
+    with pytest.raises(InputError, match="by item name"):
+        lib.read_responses(chosen, key=["A", "B"])
+
+
+def test_like_must_be_responses(sheet):
+    with pytest.raises(InputError, match="fit's `responses`"):
+        lib.read_responses(sheet, like=sheet)

@@ -28,3 +28,10 @@ def test_workbook_keeps_text_exactly_and_continues_long_tables(tmp_path, monkeyp
     assert [cell.value for cell in cells] == [*TEXTS, "=1+1"]
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
     assert [cell.value for cell in book["Persons"]["B"][1:3]] == [-1.5, None]
+
+
+def test_csv_takes_any_heading_and_leaves_the_table_alone(tmp_path):
+    table = pd.DataFrame({"self": ["=1"], 7: ["@a"]})
+    sheets.write_csv(table, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "self,7\n'=1,'@a\n"
+    assert table.iloc[0].tolist() == ["=1", "@a"]

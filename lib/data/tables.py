@@ -1,0 +1,62 @@
+"""From a DataFrame or an array to a table like those that are read from files."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from lib.arrays import MISSING
+from lib.data.cells import text
+from lib.data.layout import ID_NAMES, named
+from lib.data.options import check_size, listing
+from lib.errors import InputError
+
+
+def item_names(items: int) -> tuple[str, ...]:
+    """The names of items that came without any."""
+    return tuple(f"item{at + 1}" for at in range(items))
+
+
+def as_table(data: object, names: Sequence[str] = ()) -> tuple[pd.DataFrame, list[str] | None]:
+    """Data in memory as a table indexed by row number, and its items if it has no headings.
+
+    The columns of an array take the `names`, if there are as many. An int8 array is read as
+    `Responses.scores` is written, with -1 for no answer.
+    """
+    if isinstance(data, str | PathLike):
+        raise InputError(f"{str(data)!r} is a name, not data: use lib.read_responses(path) first.")
+    if isinstance(data, pd.DataFrame) and not isinstance(data.columns, pd.RangeIndex):
+        table, items = data.set_axis([text(name) for name in data.columns], axis=1), None
+        if not table.columns.is_unique:
+            twice = listing(table.columns[table.columns.duplicated()])
+            raise InputError(f"More than one column is headed {twice}: rename or remove one.")
+    else:
+        table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(_matrix(data), copy=False)
+        items = list(names if len(names) == table.shape[1] else item_names(table.shape[1]))
+        table = table.set_axis(items, axis=1)
+    check_size(0, table.shape[1])
+    index = table.index
+    if index.name is not None or not pd.api.types.is_integer_dtype(index):
+        label = text(index.name) or "id"
+        if label not in table and index.nlevels == 1 and named(table.columns, ID_NAMES) is None:
+            table = pd.concat([index.to_frame(name="id"), table], axis=1)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1)), items
+
+
+def _matrix(data: object) -> NDArray[Any]:
+    advice = "Responses need one row for each person and one column for each item"
+    if np.ma.isMaskedArray(data):
+        data = np.ma.filled(np.ma.asarray(data, dtype=float), np.nan)
+    try:
+        matrix = np.asarray(data)
+    except ValueError as error:
+        raise InputError(f"{advice}, but the rows differ in length.") from error
+    if matrix.ndim != 2:
+        raise InputError(f"{advice}, not a {type(data).__name__} of shape {matrix.shape}.")
+    check_size(*matrix.shape)
+    if matrix.dtype == np.int8 and matrix.size and matrix.min() == MISSING:
+        return np.where(matrix == MISSING, np.float32(np.nan), matrix)
+    return matrix
