@@ -45,6 +45,7 @@ def calibration_ranks(results: Mapping[str, Calibration], coverage: float = 0.99
                 fontsize=9,
                 ha="center",
                 va="center",
+                bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
             )
         ax.set(title=title, xlabel="Posterior quantile", xlim=(0, 1))
         ax.margins(y=0.1)
