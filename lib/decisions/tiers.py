@@ -55,7 +55,7 @@ class Tiers:
 
     @cached_property
     def path(self) -> pd.DataFrame:
-        """What every other limit would give: `n_tiers`, `separated` and `misorder_rate`."""
+        """What every other limit would give, as `n_tiers`, `separated` and `misorder_rate`."""
         pairs = _pairs(self.table["size"].sum())
         rows = [
             (step.labels[-1] + 1, step.separated / pairs, step.misorder_rate)

@@ -58,7 +58,9 @@ def _only(items: Items, kept: BoolArray) -> Items:
 
 
 def _counts(responses: Responses) -> dict[str, Any]:
-    return {"n_answered": responses.n_answered, "raw_score": responses.raw_score}
+    """Someone who gave no answers has no raw score, rather than one of zero."""
+    raw_score = pd.Series(responses.raw_score).where(responses.n_answered > 0)
+    return {"n_answered": responses.n_answered, "raw_score": raw_score.to_numpy()}
 
 
 class Fit(BaseFit):

@@ -58,12 +58,12 @@ class LeagueFit(BaseFit):
 
     @property
     def classes(self) -> IntArray:
-        """The tie class of each unit: those with the same estimate and standard error."""
+        """The tie class of each unit. A class has one estimate and standard error."""
         return self.posteriors.classes
 
     @property
     def status(self) -> NDArray[np.object_]:
-        """Every unit is "ok": one that is not is refused before fitting."""
+        """Every unit is "ok", because one that is not is refused before fitting."""
         return np.full(len(self.se), "ok", dtype=object)
 
     @cached_property

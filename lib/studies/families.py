@@ -48,7 +48,7 @@ class Comparison:
 
     @property
     def verdicts(self) -> pd.Series:
-        """Each family's verdict: the gravest among its statistics."""
+        """Each family's verdict, which is the gravest among its statistics."""
         return self.table.groupby("family")["verdict"].agg(gravest)
 
     def net_of(self, seeds: "Comparison") -> "Comparison":
