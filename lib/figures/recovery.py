@@ -1,6 +1,7 @@
 """Figures on what rank recovery depends on, and on how much information it needs."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -91,7 +92,7 @@ def what_reliability_buys() -> Figure:
         curve, points = ([getattr(gaussian_recovery(r), field) for r in at] for at in (rho, marks))
         ax.plot(rho, curve, color=colour)
         ax.plot(marks, points, "o", color=colour)
-        text = {"textcoords": "offset points", "color": colour}
+        text: dict[str, Any] = {"textcoords": "offset points", "color": colour}
         for x, y in zip(marks, points, strict=True):
             ax.annotate(f"{y:.0%}", (x, y), (0, lift), ha="center", fontsize=9, **text)
         ax.annotate(

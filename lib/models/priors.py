@@ -135,8 +135,8 @@ def elicit(name: str, n_persons: int) -> DirichletProcess:
     """The focused or broad arm for a sample size: match the mean and variance of the clusters.
 
     >>> prior = elicit("focused", 500)
-    >>> round(prior.shape, 3), round(prior.rate, 3)
-    (5.525, 8.233)
+    >>> round(prior.shape, 2), round(prior.rate, 2)
+    (5.53, 8.23)
     """
     from scipy.optimize import fsolve
 

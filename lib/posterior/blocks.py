@@ -4,8 +4,11 @@ Everything that is reported of a class is a smooth functional of its posterior. 
 the few basis rows and carried to the classes by the block's weights.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,10 +18,13 @@ from lib.jit import kernel
 from lib.posterior.waist import Block, Posteriors
 
 BATCHES = 24
+LEAST_PARTS = 4
+_THREADS_FROM = 1000
 _FEWEST_DRAWS = 48
 # A draw's work is counted in grid cells. This many take about a quarter of a second.
 _WORK = 12e6
 
+Result = TypeVar("Result")
 RowValues = Callable[[Block, IntArray], FloatArray]
 """Maps a block and the numbers of its draws to an array (draw, row, value)."""
 
@@ -67,6 +73,19 @@ def affordable(posteriors: Posteriors, most: int, effort: float = 1.0) -> IntArr
 def batched(draws: IntArray, batches: int = BATCHES) -> list[IntArray]:
     """Cut draws into consecutive batches of nearly equal length."""
     return np.array_split(draws, min(batches, len(draws)))
+
+
+def each_part(
+    posteriors: Posteriors, work: Callable[[int], Result], parts: Sized, many: bool = False
+) -> list[Result]:
+    """`work` for each part's number: on threads, if there are `many` persons or tie classes.
+
+    The parts do not depend on the machine, so neither do the results.
+    """
+    if not many and len(posteriors.sizes) < _THREADS_FROM:
+        return [work(number) for number in range(len(parts))]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, LEAST_PARTS)) as pool:
+        return list(pool.map(work, range(len(parts))))
 
 
 def numbered(posteriors: Posteriors, draws: IntArray) -> Iterator[tuple[Block, IntArray]]:
@@ -142,28 +161,35 @@ def add_windows(
 
 
 def average_over(
+    posteriors: Posteriors,
     stream: Callable[[IntArray], Iterable[tuple[Block, FloatArray]]],
     draws: IntArray,
     batches: int = BATCHES,
 ) -> Average:
     """Average by class the row values that `stream` yields, with their blocks, for some draws."""
-    parts = batched(draws, batches)
-    totals = np.zeros(0)
-    for batch, part in enumerate(parts):
-        for block, values in stream(part):
+    parts = batched(draws, max(batches, LEAST_PARTS))
+
+    def total(number: int) -> FloatArray:
+        totals = np.zeros(0)
+        for block, values in stream(parts[number]):
             if not totals.size:
-                totals = np.zeros((len(parts), block.first.shape[1], values.shape[2]))
-            add_combined(block, values, totals[batch])
+                totals = np.zeros((block.first.shape[1], values.shape[2]))
+            add_combined(block, values, totals)
+        return totals
+
+    totals = np.stack(each_part(posteriors, total, parts))
     mean = totals.sum(axis=0) / len(draws)
     totals /= np.array([len(part) for part in parts])[:, None, None]
-    return Average(mean, totals)
+    return Average(mean, totals if batches > 1 else mean[None].copy())
 
 
 def average(posteriors: Posteriors, draws: IntArray, function: RowValues) -> Average:
     """The average over draws of a functional of each class's posterior, as (class, value)."""
-    return average_over(
-        lambda part: ((b, function(b, numbers)) for b, numbers in numbered(posteriors, part)), draws
-    )
+
+    def stream(part: IntArray) -> Iterator[tuple[Block, FloatArray]]:
+        return ((block, function(block, numbers)) for block, numbers in numbered(posteriors, part))
+
+    return average_over(posteriors, stream, draws)
 
 
 def group_mass(block: Block, sizes: IntArray, groups: IntArray) -> FloatArray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.jit import kernel
-from lib.posterior.blocks import BATCHES, Average, batched, every_draw, row_counts
+from lib.posterior.blocks import BATCHES, Average, batched, each_part, every_draw, row_counts
 from lib.posterior.cells import cdf_at_nodes
 from lib.posterior.waist import Posteriors
 
@@ -54,22 +54,27 @@ def averages(
     nodes, sizes = posteriors.grid.nodes, posteriors.sizes
     origin, persons = nodes[len(nodes) // 2], sizes.sum()
     x, parts = nodes - origin, batched(draws, batches)
-    sums, ensemble, spread = np.zeros((len(parts), len(sizes), 3)), np.zeros(len(x)), 0.0
-    for part, totals in zip(parts, sums, strict=True):
-        for block in posteriors.blocks(part):
+    sums, ensemble = np.zeros((len(parts), len(sizes), 3)), np.zeros((len(parts), len(x)))
+
+    def add(batch: int) -> float:
+        spread = 0.0
+        for block in posteriors.blocks(parts[batch]):
             counts = row_counts(block, sizes)
             pooled = np.einsum("dr,drj->dj", counts, block.mass)
             rows = np.empty((*counts.shape, 3))
             _integrate(block.mass, x, cdf_at_nodes(pooled), rows)
-            _add_three(rows, block.first, block.weights, totals)
-            ensemble += pooled.sum(axis=0)
+            _add_three(rows, block.first, block.weights, sums[batch])
+            ensemble[batch] += pooled.sum(axis=0)
             mean, square = rows[..., 0], rows[..., 1]
             squared_total = (counts * mean).sum(1) ** 2 + (counts * (square - mean**2)).sum(1)
             spread += (counts * square).sum() - squared_total.sum() / persons
+        return spread
+
+    spread = sum(each_part(posteriors, add, parts))
     return Averages(
         **vars(moments_from_sums(sums, parts, origin, spread)),
         rank_mean=0.5 + sums[:, :, 2].sum(axis=0) / len(draws),
-        ensemble=ensemble / (len(draws) * persons),
+        ensemble=ensemble.sum(axis=0) / (len(draws) * persons),
     )
 
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from lib.arrays import FloatArray, IntArray
 from lib.errors import InputError
 from lib.jit import kernel
-from lib.posterior.blocks import batched, every_draw, identity_block, thin
+from lib.posterior.blocks import batched, each_part, every_draw, identity_block, thin
 from lib.posterior.moments import Moments, moments_from_sums
 from lib.posterior.waist import Block, Grid
 from lib.sampler.draws import Draws
@@ -153,18 +153,21 @@ class LeaguePosteriors:
         """Means and variances in closed form, which owe nothing to the grid."""
         parts = batched(every_draw(self) if draws is None else draws)
         origin, persons = float(np.median(self._units[:, 0])), self.sizes.sum()
-        sums, spread = np.zeros((len(parts), len(self.sizes), 2)), 0.0
-        powers, sizes = np.empty(sums.shape[1:]), self.sizes.astype(float)
-        for part, totals in zip(parts, sums, strict=True):
-            for atoms in map(self._atoms, part):
+        sums, sizes = np.zeros((len(parts), len(self.sizes), 2)), self.sizes.astype(float)
+
+        def add(batch: int) -> float:
+            powers, spread = np.empty(sums.shape[1:]), 0.0
+            for atoms in map(self._atoms, parts[batch]):
                 _league_powers(self._units, atoms, origin, np.empty((4, atoms.shape[1])), powers)
-                totals += powers
+                sums[batch] += powers
                 mean, square = powers.T
                 total, squares, variances = (
                     (sizes * x).sum() for x in (mean, square, square - mean**2)
                 )
                 spread += squares - (total**2 + variances) / persons
-        return moments_from_sums(sums, parts, origin, spread)
+            return spread
+
+        return moments_from_sums(sums, parts, origin, sum(each_part(self, add, parts)))
 
     @cached_property
     def grid(self) -> Grid:

@@ -97,7 +97,9 @@ def rank_moments(posteriors: Posteriors, against: Posteriors | None = None) -> R
             powers = [np.einsum("drj,drj->dr", block.mass, x) for x in (mean, variance + mean**2)]
             yield block, np.stack(powers, axis=2)
 
-    mean, square = average_over(stream, rank_draws(posteriors, against), batches=1).mean.T
+    mean, square = average_over(
+        posteriors, stream, rank_draws(posteriors, against), batches=1
+    ).mean.T
     return RankMoments(1 + mean, np.sqrt(np.maximum(square - mean**2, 0)))
 
 
@@ -118,7 +120,7 @@ def integrate_rank_cdf(
                 yield one_draw(block, d), table.T[None]
 
     most = _MOST_DRAWS_FOR_FEW if len(ranks) <= _FEW_RANKS else _MOST_DRAWS
-    found = average_over(stream, rank_draws(posteriors, against, most), batches)
+    found = average_over(posteriors, stream, rank_draws(posteriors, against, most), batches)
     for table in (found.mean, found.batches):
         np.clip(table, 0, 1, out=table)
         table[..., ranks < 1], table[..., ranks >= size] = 0, 1

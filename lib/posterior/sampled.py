@@ -10,12 +10,13 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.jit import kernel
-from lib.posterior.blocks import by_person, thin
+from lib.posterior.blocks import LEAST_PARTS, batched, by_person, each_part, thin
 from lib.posterior.cells import cdf_at_edges
 from lib.posterior.summaries import Estimates, constrained_bayes, mass_levels, triple_goal
 from lib.posterior.waist import Grid, Posteriors
 
 _MOST_SAMPLED = 20_000_000
+_MANY_PERSONS = 2000
 
 
 def draws_that_fit(posteriors: Posteriors) -> IntArray:
@@ -27,13 +28,18 @@ def sample_abilities(
     posteriors: Posteriors, classes: IntArray, draws: IntArray, rng: np.random.Generator
 ) -> FloatArray:
     """One joint draw of everybody's θ at each given draw, as (draw, person); NaN for class -1."""
-    theta, done = rng.random((len(draws), len(classes))), 0
-    for block in posteriors.blocks(draws):
-        part = theta[done : (done := done + len(block.mass))]
-        for cdf, first, weights, levels in zip(
-            cdf_at_edges(block.mass), block.first, block.weights, part, strict=True
-        ):
-            _invert(cdf, first, weights, classes, posteriors.grid, levels)
+    theta, parts = rng.random((len(draws), len(classes))), batched(draws, LEAST_PARTS)
+    rows = np.array_split(theta, len(parts))
+
+    def invert(number: int) -> None:
+        remaining = iter(rows[number])
+        for block in posteriors.blocks(parts[number]):
+            for cdf, first, weights in zip(
+                cdf_at_edges(block.mass), block.first, block.weights, strict=True
+            ):
+                _invert(cdf, first, weights, classes, posteriors.grid, next(remaining))
+
+    each_part(posteriors, invert, parts, many=len(classes) >= _MANY_PERSONS)
     return theta
 
 

@@ -98,7 +98,7 @@ def _checksum(stored: xr.Dataset) -> str:
     digest = hashlib.sha256(stored.attrs["description"].encode())
     for name in sorted(map(str, stored.variables)):
         values = stored[name].to_numpy()
-        digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")))
+        digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")).tobytes())
     return digest.hexdigest()
 
 

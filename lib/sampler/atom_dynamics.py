@@ -126,20 +126,21 @@ def kick_atoms(
     # What all sizes feel through Σs: its own density, the Jacobian, and the shrinking of w = s/Σs.
     shared = log(total / prior.n_persons) / _LOG_TOTAL_SD**2 + len(z)
     for k in range(len(z)):
-        weight = atoms[k, WEIGHT]
-        shared += weight * _by_weight(prior, weight, by_atom[k, WEIGHT])
+        shared += _by_log_weight(prior, atoms[k, WEIGHT], by_atom[k, WEIGHT])
     for k in range(len(z)):
-        size, stretch = _size(z[k])
-        mean_mass, log_sd_mass = _masses_at(masses, size)
-        force = (_by_weight(prior, size / total, by_atom[k, WEIGHT]) - shared) / total
-        force += 1.5 / size - 1 / (size + 1)
-        force -= (masses.mean_per_person / mean_mass + masses.log_sd_per_person / log_sd_mass) / 2
-        momenta[k, WEIGHT] += step * stretch * force
+        weight = atoms[k, WEIGHT]
+        size, (mean_mass, log_sd_mass) = weight * total, _masses_at(masses, weight * total)
+        # Each term is a slope in log s; d log s/dz is 2√s/(s + 1).
+        force = _by_log_weight(prior, weight, by_atom[k, WEIGHT]) - weight * shared
+        force += 1.5 - size / (size + 1)
+        by_mass = masses.mean_per_person * log_sd_mass + masses.log_sd_per_person * mean_mass
+        force -= size * by_mass / (2 * mean_mass * log_sd_mass)
+        momenta[k, WEIGHT] += step * force * 2 * np.sqrt(size) / (size + 1)
 
 
 @bare_kernel
-def _by_weight(prior: PopulationPrior, weight: float, likelihood_slope: float) -> float:
-    return likelihood_slope + 1 / weight - 2 * weight / (weight**2 + prior.cutoff**2)
+def _by_log_weight(prior: PopulationPrior, weight: float, likelihood_slope: float) -> float:
+    return weight * likelihood_slope + 1 - 2 * weight**2 / (weight**2 + prior.cutoff**2)
 
 
 @bare_kernel

@@ -78,12 +78,13 @@ def log_weight_prior(weight: float, cutoff: float) -> float:
 def log_base(
     prior: PopulationPrior, gauge: Gauge, mean: float, log_sd: float
 ) -> tuple[float, float, float]:
-    """The log base density of one atom on the working scale, and its slopes in μ and log σ."""
-    log_scale = log(gauge.scale)
+    """The log base density of one atom on the working scale, and its slopes in μ and log σ.
+
+    It leaves out the normaliser, which is the same for all atoms.
+    """
     by_mean = (gauge.shift - mean) / (prior.mean_variance * gauge.scale**2)
-    rate = VARIANCE_RATE * exp(2 * (log_scale - log_sd))
-    value = by_mean * (mean - gauge.shift) / 2 - log_scale
-    value += 2 * VARIANCE_SHAPE * (log_scale - log_sd) - rate
+    rate = VARIANCE_RATE * gauge.scale**2 * exp(-2 * log_sd)
+    value = by_mean * (mean - gauge.shift) / 2 - 2 * VARIANCE_SHAPE * log_sd - rate
     return value, by_mean, 2 * (rate - VARIANCE_SHAPE)
 
 
@@ -102,7 +103,8 @@ def add_base_prior(
     prior: PopulationPrior, gauge: Gauge, atoms: FloatArray, by_atom: FloatArray
 ) -> tuple[float, Gauge]:
     """The log base density of all atoms and its gradient in (log A, D); adds to `by_atom`."""
-    total, by_log_scale, by_shift = 0.0, 0.0, 0.0
+    total = len(atoms) * (2 * VARIANCE_SHAPE - 1) * log(gauge.scale)
+    by_log_scale, by_shift = 0.0, 0.0
     for k in range(len(atoms)):
         value, by_mean, by_log_sd = log_base(prior, gauge, atoms[k, MEAN], atoms[k, LOG_SD])
         total += value

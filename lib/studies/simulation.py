@@ -14,7 +14,7 @@ from lib.studies.arms import PRIORS, SUMMARIES, Arm, Length, run_arm
 from lib.studies.losses import losses
 from lib.studies.runner import Runner, task_seed
 
-REPLICATIONS = 5
+REPLICATIONS = 20
 """What the book's build has time for. The variable RANKBOOK_REPLICATIONS overrides it."""
 FEWEST_REPLICATIONS = 3
 LENGTH = Length(chains=2, draws=250)

@@ -1,12 +1,14 @@
 """A miniature book, built with the real configuration and a real kernel."""
 
 import csv
+import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 from bs4 import BeautifulSoup
 
-from lib import claims
 from lib.book.build import SOURCE, build
 from lib.errors import InputError
 
@@ -51,8 +53,18 @@ def entry(name, expected):
     return f"[{name}]\n{fields}\npublished = 4.54\nexpected = {expected}\n"
 
 
+BUILD = """
+import json, sys
+from pathlib import Path
+from lib import claims
+from lib.book.build import build
+out, source, claims.REGISTER = map(Path, sys.argv[1:4])
+sys.exit(build(out, source=source, replications=3, **json.loads(sys.argv[4])))
+"""
+
+
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path):
     source, register = tmp_path / "source", tmp_path / "claims.toml"
     (source / "chapters").mkdir(parents=True)
     for name in ("_config.yml", "references.bib"):
@@ -62,11 +74,12 @@ def run(tmp_path, monkeypatch):
         (source / f"chapters/page{number}.md").write_text("# Page\n")
     (source / "chapters/index.md").write_text(FRONT)
     (source / "chapters/sums.md").write_text(CHAPTER.replace("REGISTER_PATH", repr(str(register))))
-    monkeypatch.setattr(claims, "REGISTER", register)
 
     def run(expected, **options):
         register.write_text("".join(entry(*pair) for pair in expected.items()))
-        return build(tmp_path / "out", source=source, replications=3, **options)
+        # Sphinx's table of contents inspects every live object, and trips on other tests' litter.
+        arguments = [tmp_path / "out", source, register, json.dumps(options)]
+        return subprocess.run([sys.executable, "-c", BUILD, *arguments]).returncode
 
     return run
 
@@ -93,9 +106,9 @@ def test_values_reach_other_pages_and_nothing_needs_the_network(run, tmp_path):
     assert all((tmp_path / "out/html/chapters" / script).exists() for script in scripts)
 
 
-def test_a_wrong_or_uncomputed_claim_fails_the_build_by_name(run, capsys):
+def test_a_wrong_or_uncomputed_claim_fails_the_build_by_name(run, capfd):
     assert run({"ratio": 4.4, "size": 3, "forgotten": 1}) == 1
-    warnings = capsys.readouterr().err
+    warnings = capfd.readouterr().err
     assert "Claim 'ratio' differs: computed 4.5, expected 4.4" in warnings
     assert "Claim 'forgotten' is computed nowhere" in warnings
     assert "'size'" not in warnings
@@ -129,8 +142,8 @@ def test_bad_options_are_explained(tmp_path, options, advice):
         build(tmp_path, **options)
 
 
-def test_a_failing_cell_fails_even_a_report_and_shows_its_error(run, tmp_path, capsys):
+def test_a_failing_cell_fails_even_a_report_and_shows_its_error(run, tmp_path, capfd):
     chapter = tmp_path / "source/chapters/sums.md"
     chapter.write_text(chapter.read_text().replace("6 * 7", "6 / 0"))
     assert run({"ratio": 4.5, "size": 3}, claims="report") == 1
-    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert "ZeroDivisionError" in capfd.readouterr().err

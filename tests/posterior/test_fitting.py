@@ -40,6 +40,18 @@ def test_cores_and_row_order_change_nothing_but_the_seed_does(responses, monkeyp
     assert (lib.fit(responses, "2pl", draws=30, seed=2).draws.steps != first.steps).any()
 
 
+def test_cores_change_no_summary_of_a_large_fit(monkeypatch):
+    scores = lib.simulate(2500, model="2pl", items=20).responses
+
+    def tables():
+        fit = lib.fit(scores, "2pl", chains=2, draws=40)
+        return pd.concat([fit.persons(), fit.persons(estimator="draws")])
+
+    first = tables()
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    pd.testing.assert_frame_equal(tables(), first, check_exact=True)
+
+
 def test_the_cap_raises_with_the_fit_attached(responses, monkeypatch):
     monkeypatch.setattr(stopping, "FIRST_DRAWS", 1)
     monkeypatch.setattr(stopping, "MOST_ITERATIONS", 100)
