@@ -6,7 +6,7 @@ VENV ?= .venv
 CLAIMS ?= fail
 # How many chapters execute at a time.
 JOBS ?= 2
-# REPLICATIONS=20 runs the simulation at its published size.
+# REPLICATIONS=3 shortens the simulation from its published size of 20.
 # CHAPTERS="ranks priors" builds only those. LAB_FLAGS goes to JupyterLab.
 
 BIN := $(VENV)/bin

@@ -4,7 +4,6 @@ Everything that is reported of a class is a smooth functional of its posterior. 
 the few basis rows and carried to the classes by the block's weights.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from scipy.sparse import csr_array
 from lib.arrays import FloatArray, IntArray
 from lib.jit import kernel
 from lib.posterior.waist import Block, Posteriors
+from lib.sampler.chains import cores
 
 BATCHES = 24
 LEAST_PARTS = 4
@@ -84,7 +84,7 @@ def each_part(
     """
     if not many and len(posteriors.sizes) < _THREADS_FROM:
         return [work(number) for number in range(len(parts))]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, LEAST_PARTS)) as pool:
+    with ThreadPoolExecutor(min(cores(), LEAST_PARTS)) as pool:
         return list(pool.map(work, range(len(parts))))
 
 

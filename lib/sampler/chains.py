@@ -1,11 +1,11 @@
 """Several chains on threads. Each has its own random stream, so the cores change nothing."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+import numba
 import numpy as np
 
 from lib.arrays import FloatArray, IntArray
@@ -18,6 +18,11 @@ from lib.sampler.target import Target
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 """Told how many iterations are done, and how many have been asked for, over all chains."""
+
+
+def cores() -> int:
+    """The cores that this process may use; joblib lowers the number in its workers."""
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 
 @dataclass
@@ -39,7 +44,7 @@ class Chains:
     def each(self, work: Callable[[int], Result], count: int | None = None) -> list[Result]:
         """Call `work` with each chain's number. An interrupt stops the kernels, too."""
         numbers = range(count or len(self.states))
-        with ThreadPoolExecutor(min(len(numbers), os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(len(numbers), cores())) as pool:
             futures = [pool.submit(work, number) for number in numbers]
             try:
                 while wait(futures, timeout=0.2).not_done:

@@ -15,9 +15,9 @@ from lib.studies.losses import losses
 from lib.studies.runner import Runner, task_seed
 
 REPLICATIONS = 20
-"""What the book's build has time for. The variable RANKBOOK_REPLICATIONS overrides it."""
+"""The published number. The variable RANKBOOK_REPLICATIONS overrides it."""
 FEWEST_REPLICATIONS = 3
-LENGTH = Length(chains=2, draws=250)
+LENGTH = Length(chains=2, draws=200)
 TIED_GR = "GR, tied"
 """The name in the table of `gr`, which is graded beside the three published summaries."""
 

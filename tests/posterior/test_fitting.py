@@ -1,6 +1,6 @@
 import _thread
-import os
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,7 +33,7 @@ def test_draws_are_on_the_reporting_scale():
 
 def test_cores_and_row_order_change_nothing_but_the_seed_does(responses, monkeypatch):
     first = lib.fit(responses, "2pl", draws=30).draws
-    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     again = lib.fit(responses.take(np.arange(316)[::-1]), "2pl", draws=30).draws
     assert (again.steps == first.steps).all()
     assert (again.means == first.means).all()
@@ -48,7 +48,7 @@ def test_cores_change_no_summary_of_a_large_fit(monkeypatch):
         return pd.concat([fit.persons(), fit.persons(estimator="draws")])
 
     first = tables()
-    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     pd.testing.assert_frame_equal(tables(), first, check_exact=True)
 
 
