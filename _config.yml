@@ -45,7 +45,7 @@ sphinx:
     nb_execution_show_tb: true
     nb_eval_name_regex: ".+"
     nb_render_markdown_format: myst
-    nb_merge_streams: true
+    # nb_merge_streams stays off: it doubles text in the saved notebooks, which nbval then rejects.
     myst_heading_anchors: 3
     bibtex_reference_style: round
     bibtex_default_style: plain
