@@ -1,4 +1,4 @@
-import _thread
+from unittest.mock import Mock
 
 import numba
 import numpy as np
@@ -64,7 +64,8 @@ def test_the_cap_raises_with_the_fit_attached(responses, monkeypatch):
 def test_an_interrupt_stops_a_run_that_would_not_end(responses):
     design, _ = reduce_responses(responses.scores, responses.max_scores, MODELS["rasch"])
     chains = response_chains(design, Gaussian(), seed=1)
-    chains.progress = lambda done, asked: _thread.interrupt_main()
+    # Raised directly, because a process in the background may ignore the signal.
+    chains.progress = Mock(side_effect=KeyboardInterrupt)
     with pytest.raises(KeyboardInterrupt):
         chains.sample(10, thin=10**9)
 
