@@ -29,7 +29,7 @@ def test_another_encoding_can_be_named(read, sheet):
 
 
 def test_titles_and_empty_rows_keep_row_numbers_true(read, sheet, is_clean):
-    lines = sheet.to_csv(index=False, sep=";", lineterminator=";;\n").splitlines(keepends=True)
+    lines = [f"{line};;\n" for line in sheet.to_csv(index=False, sep=";").splitlines()]
     lines[9:9] = ["\n", ";;;;;;\n"]
     text = "".join(["sep=;\n", "Year 7, spring, maths\n", "\n", *lines, ";;;\n"])
     found = read(text)
