@@ -26,6 +26,7 @@ from lib.models.priors import PRIOR_NAMES, resolve_prior
 from lib.sampler.evidence.responses import ResponseEvidence
 from lib.sampler.items.tallies import reduce_responses
 from lib.sampler.sampling import warmed_chains
+from lib.studies.census import TESTS
 
 HARD = {"gss_abortion", "anes_prochoice", "swesat_quant", "swesat_verb", "timss07_math"}
 SIZES = {"small": (30, 20), "usual": (600, 32), "ten times": (6000, 32), "large": (100_000, 40)}
@@ -144,8 +145,8 @@ def _census(names):
 
 
 def convergence():
-    """The slowest of four priors × three seeds to converge, on each ordinary data set."""
-    return _census(name for name in lib.datasets.names() if name not in HARD)
+    """The slowest of four priors × three seeds to converge, on the census's ordinary tests."""
+    return _census(name for name in TESTS if name not in HARD)
 
 
 def hard():

@@ -99,15 +99,26 @@ def surveys() -> Tables:
     yield "bfi_neuroticism", scored(indicator(answers, answers >= 4), about)
 
 
-def timss(rscript: str) -> Tables:
-    program = (
-        'data(data.timss07.G8.RUS, package="sirt");'
-        "write.csv(data.timss07.G8.RUS$scored, row.names=FALSE)"
-    )
-    output = subprocess.run([rscript, "-e", program], check=True, capture_output=True).stdout
-    table = pd.read_csv(io.BytesIO(output))
-    ids = table[["idstud"]].set_axis(["id"], axis=1)
-    yield "timss07_math", scored(table.filter(regex="^M"), ids)
+def sirt(rscript: str) -> Tables:
+    def read(name: str, part: str = "") -> pd.DataFrame:
+        program = f'data({name}, package="sirt"); write.csv({name}{part}, row.names=FALSE)'
+        output = subprocess.run([rscript, "-e", program], check=True, capture_output=True).stdout
+        return pd.read_csv(io.BytesIO(output))
+
+    def about(table: pd.DataFrame, *covariates: str) -> pd.DataFrame:
+        names = ["id", *(f"cov_{name}" for name in covariates)]
+        return table[["idstud", *covariates]].set_axis(names, axis=1)
+
+    timss = read("data.timss07.G8.RUS", "$scored")
+    yield "timss07_math", scored(timss.filter(regex="^M"), about(timss))
+
+    pirls = read("data.pirlsmissing")
+    answers = pirls.filter(regex="^R31").replace(9, 0)
+    yield "pirls", scored(answers, about(pirls, "country", "studwgt"))
+
+    pisa = read("data.pisaRead", "$data")
+    pupils = about(pisa, "idschool", "female", "hisei", "migra")
+    yield "pisa_reading", scored(pisa.filter(regex="^R4"), pupils)
 
 
 def leagues() -> Tables:
@@ -124,7 +135,7 @@ def main() -> None:
     parser.add_argument("--rscript", default="Rscript")
     arguments = parser.parse_args()
     SHIPPED.mkdir(exist_ok=True)
-    sources = irtorch(arguments.wheel), help_study(), surveys(), timss(arguments.rscript), leagues()
+    sources = irtorch(arguments.wheel), help_study(), surveys(), sirt(arguments.rscript), leagues()
     for source in sources:
         for name, table in source:
             packing = {"method": "gzip", "mtime": 0}

@@ -20,6 +20,7 @@ class DataSet:
 
 _PSYCH = "GPL (>= 2)"
 _LME4 = "GPL (>= 2)"
+_SIRT = "GPL (>= 2)"
 _STEVEDATA = "GPL-2"
 
 
@@ -115,7 +116,21 @@ TESTS = {
         "As distributed, 22 items scoring 0 to 2. A right-or-wrong model takes full credit as 1.",
         "R package sirt, data.timss07.G8.RUS",
         "Trends in International Mathematics and Science Study 2007",
-        "GPL (>= 2)",
+        _SIRT,
+    ),
+    "pirls": DataSet(
+        "PIRLS 2011 reading, grade 4, in Austria, France, Germany and the Netherlands",
+        "Two passages, R31G and R31P. Code 9, omitted or not reached, is scored wrong.",
+        "R package sirt, data.pirlsmissing",
+        "Progress in International Reading Literacy Study 2011, booklet 13",
+        _SIRT,
+    ),
+    "pisa_reading": DataSet(
+        "PISA 2009 reading, Austria",
+        "As distributed. Four passages of three items: R432, R456, R460 and R466.",
+        "R package sirt, data.pisaRead",
+        "Programme for International Student Assessment 2009, item cluster R7",
+        _SIRT,
     ),
 }
 

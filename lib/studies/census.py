@@ -18,7 +18,24 @@ from lib.fits.base import ESTIMATORS
 from lib.studies.runner import Runner
 from lib.studies.shape_classes import SHAPE_CLASSES, shape_class, shape_probabilities
 
-TESTS = tuple(name for name in datasets.names() if name != "timss07_math")  # rotated booklets
+TESTS = (
+    "swemath_1",
+    "swemath_2",
+    "swesat_quant",
+    "swesat_verb",
+    "lsat6",
+    "lsat7",
+    "verbal_aggression",
+    "help_cesd",
+    "help_induc",
+    "help_support_friends",
+    "help_support_family",
+    "help_role_limits",
+    "help_sf36_physical",
+    "anes_prochoice",
+    "gss_abortion",
+    "bfi_neuroticism",
+)
 MODELS = ("rasch", "2pl")
 MOST_PERSONS = 500
 LENGTH = ChainLength(chains=2, draws=500)

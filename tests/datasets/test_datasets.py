@@ -24,6 +24,8 @@ FINGERPRINTS = {
     "anes_prochoice": (5474, 8, 20262, 399),
     "gss_abortion": (45599, 7, 185793, 17850),
     "bfi_neuroticism": (2800, 5, 6149, 119),
+    "pirls": (3480, 35, 71530, 0),
+    "pisa_reading": (623, 12, 4936, 0),
 }
 
 
@@ -41,6 +43,15 @@ def test_timss_is_a_booklet_design_with_partial_credit():
     binary = as_responses(timss, "rasch")
     assert binary.raw_score.sum() == (timss.scores == timss.max_scores).sum()
     assert "full credit" in repr(binary)
+
+
+def test_the_reading_tests_keep_their_covariates():
+    pirls, pisa = (lib.datasets.load(name).extras for name in ("pirls", "pisa_reading"))
+    assert list(pirls) == ["country", "studwgt"]
+    assert dict(pirls.country.value_counts()) == {"AUT": 968, "DEU": 809, "FRA": 901, "NLD": 802}
+    assert list(pisa) == ["idschool", "female", "hisei", "migra"]
+    assert pisa.idschool.nunique() == 56
+    assert pisa.hisei.mean() == pytest.approx(0.1483, abs=5e-5)
 
 
 def test_every_data_set_is_credited():
