@@ -42,6 +42,37 @@ class FittedItems(NamedTuple):
         return scores[rng.choice(rows, most, replace=False) if len(rows) > most else rows]
 
 
+class MeanModel(NamedTuple):
+    """The posterior means of G's masses at some nodes, and of Pr(score | θ) as (θ, item, score)."""
+
+    nodes: FloatArray
+    population: FloatArray
+    curves: FloatArray
+
+    @classmethod
+    def of(cls, fitted: FittedItems) -> "MeanModel":
+        """Average over evenly spaced draws."""
+        draws, tops = fitted.draws, fitted.responses.max_scores
+        index = spaced_draws(draws, _DRAWS)
+        at = np.divmod(index, draws.shape[1])
+        weights, means, sds = draws.weights[at], draws.means[at], draws.sds[at]
+        centre = float(np.median((weights * means).sum(axis=1)))
+        grid = Grid.stretched(centre - 30, centre + 30, centre, core=3.0, spacing=0.12)
+        inner_edges = grid.edges[1:-1, None, None]
+        below = (weights * ndtr((inner_edges - means) / sds)).sum(axis=2).mean(axis=1)
+        population = np.diff(below, prepend=0, append=1).clip(1e-300)
+        curves = sum(draws.items(d, tops).probabilities(grid.nodes) for d in index) / len(index)
+        return cls(grid.nodes, population, np.clip(curves, 1e-12, None))
+
+    def posterior(self, scores: ScoreArray) -> FloatArray:
+        """Each person's posterior masses, as (person, θ)."""
+        log_joint = np.log(self.population) + sum(
+            (scores == score) @ np.log(self.curves[:, :, score].T)
+            for score in range(self.curves.shape[2])
+        )
+        return softmax(log_joint, axis=1)
+
+
 @runtime_checkable
 class ItemSource(Protocol):
     """A fit, which has items or says that it has none."""
@@ -75,8 +106,8 @@ def item_fit(fit: ItemSource) -> pd.DataFrame:
     fitted = fit.fitted_items()
     scores = fitted.answered_sample(_MOST_PERSONS, np.random.default_rng(0))
     max_scores = fitted.responses.max_scores
-    population, curves = _mean_curves(fitted.draws, max_scores)
-    posterior = _posterior(scores, population, curves)
+    model = MeanModel.of(fitted)
+    curves, posterior = model.curves, model.posterior(scores)
     rows = []
     for item, top in enumerate(max_scores):
         observed = scores[:, item]
@@ -85,26 +116,6 @@ def item_fit(fit: ItemSource) -> pd.DataFrame:
         level = FALSE_FLAG_RATE / len(max_scores)
         rows.append(_statistics(observed[given] / top, mean[given], variance[given], level))
     return pd.DataFrame(rows).assign(item=fitted.responses.items)[["item", *_Statistics._fields]]
-
-
-def _mean_curves(draws: ItemDraws, max_scores: IntArray) -> tuple[FloatArray, FloatArray]:
-    """The posterior means of G's cell masses and of Pr(score | θ), as (θ, item, score)."""
-    index = spaced_draws(draws, _DRAWS)
-    at = np.divmod(index, draws.shape[1])
-    weights, means, sds = draws.weights[at], draws.means[at], draws.sds[at]
-    centre = float(np.median((weights * means).sum(axis=1)))
-    grid = Grid.stretched(centre - 30, centre + 30, centre, core=3.0, spacing=0.12)
-    inner_edges = grid.edges[1:-1, None, None]
-    below = (weights * ndtr((inner_edges - means) / sds)).sum(axis=2).mean(axis=1)
-    curves = sum(draws.items(d, max_scores).probabilities(grid.nodes) for d in index) / len(index)
-    return np.diff(below, prepend=0, append=1).clip(1e-300), np.clip(curves, 1e-12, None)
-
-
-def _posterior(scores: ScoreArray, population: FloatArray, curves: FloatArray) -> FloatArray:
-    log_joint = np.log(population) + sum(
-        (scores == score) @ np.log(curves[:, :, score].T) for score in range(curves.shape[2])
-    )
-    return softmax(log_joint, axis=1)
 
 
 def _predict_from_others(
