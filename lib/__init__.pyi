@@ -1,6 +1,8 @@
 from . import claims as claims
 from . import datasets as datasets
 from . import figures as figures
+from .auditing.result import Audit as Audit
+from .checks.audit import audit as audit
 from .checks.loo import Loo as Loo
 from .checks.loo import compare_fits as compare_fits
 from .checks.loo import loo as loo

@@ -72,6 +72,12 @@ def check_column_name(keyword: str, given: object) -> None:
         raise wrong(keyword, "the name of a column", given)
 
 
+def check_names(keyword: str, given: object) -> None:
+    """Raise an `InputError` unless `given` is None, or names or patterns for columns."""
+    if given is not None and not all(map(is_name, entries(given))):
+        raise wrong(keyword, 'names of columns, such as "Q*" or ["Q1", "Q2"]', given)
+
+
 def entries(given: object) -> list[object]:
     """The entries of a collection, or the one value. An iterator would be used up, so it is one."""
     if isinstance(given, Collection) and is_list_like(given) and not isinstance(given, Mapping):

@@ -25,6 +25,7 @@ CALLS = [
     partial(lib.select, fit=FIT, top=3),
     partial(lib.select, fit=FIT, below=0),
     partial(lib.tiers, fit=FIT),
+    partial(lib.audit, fit=FIT),
     partial(lib.check_items, fit=FIT),
     partial(lib.check_scores, fit=FIT),
     partial(lib.compare_fits, fits={}),

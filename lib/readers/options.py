@@ -7,7 +7,7 @@ from pandas.api.types import is_scalar
 
 from lib.data.coding import MAX_SCORE
 from lib.errors import InputError, check_count, check_option, check_switch, wrong
-from lib.headings import Names, check_column_name, entries, is_name
+from lib.headings import Names, check_column_name, check_names, entries
 from lib.models.items import item_model
 
 
@@ -48,9 +48,7 @@ class Options:
         for name in ("id", "booklet", "item_column", "response_column"):
             check_column_name(name, getattr(self, name))
         for name in ("items", "reverse", "drop", "keep"):
-            given = getattr(self, name)
-            if given is not None and not all(map(is_name, entries(given))):
-                raise wrong(name, 'names of columns, such as "Q*" or ["Q1", "Q2"]', given)
+            check_names(name, getattr(self, name))
         if not all(map(_is_cell, entries(self.missing))):
             raise wrong("missing", "a code or a list of codes, such as 99", self.missing)
         cells = {"correct": self.correct, "wave": self.wave}
