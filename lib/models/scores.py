@@ -1,5 +1,7 @@
 """The distribution of the raw score given θ, and the weighted likelihood estimate of θ."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.special import softmax
 
@@ -24,17 +26,16 @@ def score_probabilities(items: Items, theta: FloatArray) -> FloatArray:
     """
     if raw_score_is_sufficient(items):
         return _exponential_family(items, theta)
-    total = np.zeros((items.max_scores.sum() + 1, len(theta)))
-    total[0], reached = 1.0, 1
-    for item, most in zip(
-        items.probabilities(theta).transpose(1, 2, 0), items.max_scores, strict=True
-    ):
-        before = total[:reached].copy()
-        total[:reached] *= item[0]
-        for score in range(1, most + 1):
-            total[score : reached + score] += before * item[score]
-        reached += most
-    return total.T
+    by_item = zip(items.probabilities(theta).transpose(1, 2, 0), items.max_scores, strict=True)
+    return reduce(sum_of_scores, (item[: most + 1] for item, most in by_item)).T
+
+
+def sum_of_scores(first: FloatArray, second: FloatArray) -> FloatArray:
+    """The distribution of a sum of independent scores, each as (score, θ). `second` is short."""
+    total = np.zeros((len(first) + len(second) - 1, first.shape[1]))
+    for score in np.flatnonzero(second.any(axis=1)):
+        total[score : score + len(first)] += first * second[score]
+    return total
 
 
 def _exponential_family(items: Items, theta: FloatArray) -> FloatArray:

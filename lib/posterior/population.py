@@ -113,11 +113,15 @@ def _solve(atoms: Mixture, levels: FloatArray, found: FloatArray) -> None:
             found[d, j] = x
 
 
+def pooled_quantiles(draws: Draws, levels: FloatArray) -> FloatArray:
+    """Quantiles of the posterior mean of G."""
+    weights, means, sds = (x.reshape(1, -1) for x in mixtures(draws, _MOST_DRAWS))
+    return mixture_quantiles(Mixture(weights / weights.sum(), means, sds), levels)[0]
+
+
 def central_range(draws: Draws, share: float) -> FloatArray:
     """The interval that holds the central `share` of the posterior mean of G."""
-    weights, means, sds = (x.reshape(1, -1) for x in mixtures(draws, _MOST_DRAWS))
-    levels = np.array([1 - share, 1 + share]) / 2
-    return mixture_quantiles(Mixture(weights / weights.sum(), means, sds), levels)[0]
+    return pooled_quantiles(draws, np.array([1 - share, 1 + share]) / 2)
 
 
 def density_and_cdf(

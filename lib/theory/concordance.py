@@ -16,6 +16,7 @@ from lib.models.scores import raw_score_is_sufficient, weighted_likelihood
 from lib.models.shapes import Shape, ShapeLike, as_shape
 from lib.theory.assignment import Bands
 from lib.theory.design import Design, as_design
+from lib.theory.noise import NO_NOISE, Noise, as_noise
 from lib.theory.outcomes import TOP_DECILE, ExtremeGroup, Outcomes
 
 _POINT_RULES: dict[str, Callable[..., Nodes]] = {
@@ -50,6 +51,9 @@ def concordance(
     assignment: str = "ignored",
     quadrature: str = "converged",
     nodes: int | None = None,
+    bundle_size: int | None = None,
+    bundle_sd: float | None = None,
+    day_sd: float | None = None,
 ) -> Concordance:
     """The chance that a test orders two random persons correctly, a tie counting as a half.
 
@@ -70,18 +74,29 @@ def concordance(
     quadrature, nodes
         "converged" (Gauss-Legendre panels), "published" (800 midpoint quantiles; Lee, 2026) or
         "normal_scores" (2,000 nodes). `nodes` changes the count for the last two.
+    bundle_size, bundle_sd
+        The items come in bundles of this size, such as the questions on one passage, and each
+        bundle moves each person's θ by a normal effect with this SD, in logits. Every bundle spans
+        the form's range of difficulty. The scores' distribution under this testlet model is exact;
+        w̄ adds the variance of a person's mean effect to the error.
+    day_sd
+        The SD, in logits, of a normal term that moves θ for a whole sitting.
 
     >>> concordance("normal", 25)
     Concordance 0.8622; w̄ 0.8135; empirical reliability 0.8162
+    >>> round(concordance("normal", 25, bundle_size=5, bundle_sd=0.7).concordance, 3)
+    0.835
     >>> from scipy import stats
     >>> concordance(stats.t(5), [-1, 0, 0.5, 2])
     Concordance 0.7383; w̄ does not exist; empirical reliability 0.4646
     """
     population, design = as_shape(shape), as_design(items, model)
     points = _point_rule(population, quadrature, nodes)
-    table = outcomes(population, design, assignment=assignment, nodes=points)
+    noise = as_noise(bundle_size, bundle_sd, day_sd)
+    table = outcomes(population, design, assignment=assignment, nodes=points, noise=noise)
     empirical = table.empirical_reliability() if np.isfinite(population.variance) else np.nan
-    return Concordance(table.concordance(rule), design_w_bar(population, design, points), empirical)
+    w_bar = design_w_bar(population, design, points, noise)
+    return Concordance(table.concordance(rule), w_bar, empirical)
 
 
 def outcomes(
@@ -91,6 +106,7 @@ def outcomes(
     assignment: str = "ignored",
     group: ExtremeGroup = TOP_DECILE,
     nodes: Nodes | None = None,
+    noise: Noise = NO_NOISE,
 ) -> Outcomes:
     """The joint distribution of θ, form and raw score, from which every rule can be graded.
 
@@ -107,25 +123,34 @@ def outcomes(
             "For so long a test, use lib.theory.shape_effect.long_test_error."
         )
     if nodes is None:
-        edge = population.quantile(group.percentile)
-        breaks = [edge, *_assignment_breaks(population, design), *_information_breaks(design)]
-        nodes = gauss_panels(population, breaks)
-    actual, fixed = design.outcome_probabilities(population, nodes.theta)
+        nodes = design_nodes(population, design, group)
+    actual, fixed = design.outcome_probabilities(population, nodes.theta, noise)
     joint = nodes.weights[:, None] * np.hstack(actual)
     assumed = joint if assignment == "modelled" else nodes.weights[:, None] * np.hstack(fixed)
     form = np.repeat(np.arange(len(fixed)), [scores.shape[1] for scores in fixed])
     return Outcomes(population, nodes, form, joint, assumed, partial(_unshrunken, design), group)
 
 
-def design_w_bar(shape: Shape, design: Design, nodes: Nodes | None = None) -> float:
+def design_nodes(shape: Shape, design: Design, group: ExtremeGroup) -> Nodes:
+    """Panels that resolve the group's edge, the assignment and every score's likelihood."""
+    edge = shape.quantile(group.percentile)
+    breaks = [edge, *_assignment_breaks(shape, design), *_information_breaks(design)]
+    return gauss_panels(shape, breaks)
+
+
+def design_w_bar(
+    shape: Shape, design: Design, nodes: Nodes | None = None, noise: Noise = NO_NOISE
+) -> float:
     """w̄, with 1/J averaged over persons and the forms that they take; NaN if that is infinite."""
     forms = design.forms
     if not all(w_bar_exists(form, shape) for form in forms):
         return np.nan
     if nodes is None:
         nodes = gauss_panels(shape, _assignment_breaks(shape, design), far_tails=True)
-    chances = zip(forms, design.form_probabilities(shape, nodes.theta), strict=True)
-    error = sum(mean_error_variance(form, nodes.theta, nodes.weights * p) for form, p in chances)
+    error = 0.0
+    for form, chance in zip(forms, design.form_probabilities(shape, nodes.theta), strict=True):
+        error += mean_error_variance(form, nodes.theta, nodes.weights * chance)
+        error += float(nodes.weights @ chance) * noise.mean_variance(len(form.max_scores))
     return shape.variance / (shape.variance + error)
 
 

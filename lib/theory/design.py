@@ -10,9 +10,10 @@ from lib.arrays import FloatArray
 from lib.errors import InputError, as_array, check_count
 from lib.models.forms import ItemsLike, as_items, joined, resized
 from lib.models.items import Items
-from lib.models.scores import score_probabilities
+from lib.models.scores import score_probabilities, sum_of_scores
 from lib.models.shapes import Shape
 from lib.theory.assignment import Bands, checked_shares
+from lib.theory.noise import NO_NOISE, Noise
 
 
 @dataclass(frozen=True)
@@ -127,27 +128,31 @@ class Design:
         return self._by_form(list(self.assignment.probabilities(shape, theta).T))
 
     def outcome_probabilities(
-        self, shape: Shape, theta: FloatArray
+        self, shape: Shape, theta: FloatArray, noise: Noise = NO_NOISE
     ) -> tuple[list[FloatArray], list[FloatArray]]:
         """Pr(form, raw score | θ) and Pr(raw score | θ, form fixed), each (θ, score) by form."""
-        fixed = [score_probabilities(form, theta) for form in self.forms]
+        points, average = noise.sitting(theta, self.forms)
         if isinstance(self.assignment, Bands):
+            fixed = [average @ noise.scores(form, points) for form in self.forms]
             chances = zip(self.form_probabilities(shape, theta), fixed, strict=True)
             return [chance[:, None] * scores for chance, scores in chances], fixed
-        routing, by_band = self.assignment, []
-        for band, first in enumerate(routing.scores(theta)):
-            second = score_probabilities(self.modules[band], theta)
-            both = np.zeros((len(theta), routing.router.max_scores.sum() + second.shape[1]))
-            for score, chance in enumerate(first.T, start=(0, *routing.cuts)[band]):
-                both[:, score : score + second.shape[1]] += chance[:, None] * second
-            by_band.append(both)
-        return self._by_form(by_band), fixed
+        # The router and the module are answered at one sitting, but share no bundle.
+        first = noise.scores(self.assignment.router, points).T
+        seconds = [noise.scores(module, points).T for module in self.modules]
+        band = np.digitize(np.arange(len(first)), self.assignment.cuts)[:, None]
+        routed = [sum_of_scores(second, first * (band == k)) for k, second in enumerate(seconds)]
+        fixed = [sum_of_scores(seconds[k], first) for k in np.unique(self._first_like)]
+        return [average @ x.T for x in self._by_form(routed)], [average @ x.T for x in fixed]
 
-    def resized(self, longest: int) -> "Design":
-        """Forms in the same proportions, the longest with `longest` items. A router is kept."""
+    def resized(self, longest: int, bundle_size: int = 1) -> "Design":
+        """Forms in the same proportions, the longest with `longest` items. A router is kept.
+
+        Each length is rounded to a whole number of bundles.
+        """
         check_count("longest", longest, 1)
         lengths = np.array([len(module.max_scores) for module in self.modules])
-        wanted = np.maximum(1, np.rint(lengths * longest / lengths.max())).astype(int)
+        bundles = np.maximum(1, np.rint(lengths * longest / (lengths.max() * bundle_size)))
+        wanted = bundle_size * bundles.astype(int)
         return replace(self, modules=tuple(map(resized, self.modules, wanted)))
 
 
