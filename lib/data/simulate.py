@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from lib.arrays import FloatArray, ScoreArray
+from lib.arrays import BoolArray, FloatArray, ScoreArray
 from lib.data.responses import Responses
-from lib.errors import InputError, check_count, check_share
+from lib.errors import InputError, as_array, check_count, check_number, check_share, wrong
 from lib.models.forms import ItemsLike, as_items, shortest_length
 from lib.models.items import Items, item_model
 from lib.models.reliability import population_w_bar
@@ -44,6 +45,8 @@ def simulate(
     *,
     items: ItemsLike | None = None,
     reliability: float | None = None,
+    bundles: ArrayLike | None = None,
+    bundle_sd: float = 0.0,
     seed: int | np.random.SeedSequence | np.random.Generator = 1,
 ) -> Simulation:
     """Draw `n_persons` from `shape`, and their answers under `model`.
@@ -51,6 +54,9 @@ def simulate(
     Give either `items` (a number, a list of difficulties, or `Items`; see
     `lib.models.forms.as_items`) or `reliability`, which picks the length whose w̄ is nearest.
     Only persons and answers are random: the items are the same for every seed.
+
+    `bundles` gives each item a label. Each person gets a normal effect with SD `bundle_sd`, on the
+    reporting scale, for each label, and answers its items as if θ were that much higher.
 
     >>> truth = simulate(500, "bimodal", "2pl", reliability=0.8)
     >>> truth
@@ -73,8 +79,25 @@ def simulate(
     form, population = _on_reporting_scale(form, population)
     rng = np.random.default_rng(seed)
     theta = population.draw(n_persons, rng)
-    responses = Responses.unchecked(draw_scores(form, theta, rng), form.max_scores)
-    return Simulation(responses, theta, form, population)
+    scores = np.empty((n_persons, len(form.max_scores)), dtype=np.int8)
+    for members in _bundles(bundles, bundle_sd, len(form.max_scores)):
+        effects = rng.normal(0, bundle_sd, n_persons) if bundle_sd else 0
+        scores[:, members] = draw_scores(form.only(members), theta + effects, rng)
+    return Simulation(Responses.unchecked(scores, form.max_scores), theta, form, population)
+
+
+def _bundles(labels: ArrayLike | None, sd: float, n_items: int) -> list[BoolArray]:
+    """Each bundle's items. Without effects there is one bundle, of them all."""
+    check_number("bundle_sd", sd, -np.finfo(float).tiny, wanted="a number of at least 0")
+    if labels is None:
+        if sd:
+            raise InputError("bundle_sd needs bundles=, a label for each item.")
+        return [np.ones(n_items, dtype=bool)]
+    wanted = f"a number or a word for each of the {n_items:,} items"
+    given = as_array("bundles", labels, wanted, "iuU")
+    if given.shape != (n_items,):
+        raise wrong("bundles", wanted, labels)
+    return [given == label for label in np.unique(given)] if sd else [np.ones(n_items, dtype=bool)]
 
 
 def draw_scores(items: Items, theta: FloatArray, rng: np.random.Generator) -> ScoreArray:

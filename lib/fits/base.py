@@ -143,12 +143,12 @@ class BaseFit(MonitoredFit):
         """G's density and CDF with pointwise bands, at `theta` or over its central 99.8 %."""
         table.interval_ends(level)
         points = None if theta is None else as_numbers("theta", theta).ravel()
-        return population.distribution_table(self.draws, self.limits, level, points)
+        return population.distribution_table(self.population, self.limits, level, points)
 
     def population_cdf(self, theta: ArrayLike) -> FloatArray:
         """The posterior mean of the share of the population below `theta`."""
         points = as_numbers("theta", theta)
-        _, cdf = population.density_and_cdf(self.draws, points.ravel(), self.limits)
+        _, cdf = population.density_and_cdf(self.population, points.ravel(), self.limits)
         return cdf.mean(axis=0).reshape(points.shape)[()]
 
     def groups(self, by: Any, **options: Any) -> Any:

@@ -87,6 +87,11 @@ class FitCore(ABC):
         return self.averages
 
     @property
+    def population(self) -> Draws:
+        """The draws with the G of θ itself, where `draws` has that of something noisier."""
+        return self.draws
+
+    @property
     def limits(self) -> Limits:
         """The range within which θ is reported, as `low` and `high`; infinite if there is none."""
         return self.posteriors.limits

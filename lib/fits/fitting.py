@@ -1,6 +1,8 @@
 """Fitting a model: to item responses, or to estimates with standard errors."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -8,12 +10,19 @@ from numpy.typing import ArrayLike
 
 from lib.data.leagues import checked_units
 from lib.data.responses import Responses
+from lib.dependence.given import BundlesLike, check_bundles, named_bundles
+from lib.dependence.result import Dependence
+from lib.dependence.search import dependence_of
+from lib.errors import check_share
+from lib.fits.answers.retest import day_variance
 from lib.fits.core import Settings
-from lib.fits.item import Fit, reported_range
+from lib.fits.item import Fit
 from lib.fits.league import LeagueFit
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
 from lib.models.items import item_model
 from lib.models.priors import Prior, resolve_prior
+from lib.posterior.blocks import affordable
+from lib.posterior.item_fit import FittedItems
 from lib.posterior.population import standardised
 from lib.readers.reading import as_responses
 from lib.sampler.draws import Draws, ItemDraws
@@ -23,12 +32,16 @@ from lib.sampler.items.tallies import reduce_responses
 from lib.sampler.run.warmup import WARMUP
 from lib.sampler.sampling import warmed_chains
 
+_RETEST_DRAWS = 400
+
 
 def fit(
     responses: Responses | pd.DataFrame | ArrayLike,
     model: str = "rasch",
     prior: str | Prior = "adaptive",
     *,
+    bundles: BundlesLike = "auto",
+    retest: float | None = None,
     seed: int = 1,
     chains: int = 4,
     draws: int | None = None,
@@ -49,6 +62,14 @@ def fit(
     "gaussian", "focused" and "broad" are those of Lee (2026), which assume that persons differ;
     a `DirichletProcess` sets the concentration of the last two directly.
 
+    Items on one passage or topic share more than the trait, and so tell less than independent
+    items would. By default such `bundles` are looked for, and every stated error allows for those
+    that are found; see `Fit.bundles`. Few persons cannot reveal them, so name them if you can, as
+    in `{"text 1": "Q1,Q2,Q3", "text 2": "R*"}`. With None the items are taken to be independent.
+
+    One sitting cannot show how persons vary from day to day. `retest` states the correlation
+    between scores on two days and two forms, and adds the noise that makes it the reliability.
+
     A zero or perfect score says only that a person is beyond the test. So θ is reported within
     the measurable range, outside which the expected score is within 0.1 of its floor or ceiling;
     see `Fit.limits`. Ranks are not affected. With `limits=None` the prior's tails set such a θ.
@@ -68,22 +89,49 @@ def fit(
     chosen = item_model(model)
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
     settings = Settings(seed=int(seed), warmup=int(run.warmup), scale=scale, limits=limits)
+    check_bundles(bundles)
+    if retest is not None:
+        check_share("retest", retest, 0.8)
     checked = as_responses(responses, model=model)
+    given = named_bundles(bundles, checked) if isinstance(bundles, Mapping) else None
     reduced = reduce_responses(checked.scores, checked.max_scores, chosen)
     tallies = reduced[0]
     resolved = resolve_prior(prior, int(tallies.sizes.sum()))
 
+    # The bundles need only the mean curves, which more draws do not change. A restart may.
+    by_restarts: dict[int, Dependence] = {}
+
     def as_fit(sampled: ItemDraws) -> Fit:
-        if scale == "standard":
-            sampled = standardised(sampled, reported_range(sampled, checked.max_scores, settings))
         ran = replace(settings, restarts=warmed.restarts)
-        return Fit(checked, chosen, prior, sampled, ran, reduced)
+        if bundles is not None and ran.restarts not in by_restarts:
+            by_restarts[ran.restarts] = dependence_of(FittedItems(checked, sampled), given, seed)
+        fitted = Fit(checked, chosen, prior, sampled, ran, reduced, by_restarts.get(ran.restarts))
+        if retest is not None:
+            fitted = _with_retest(fitted, float(retest))
+        if scale == "standard":
+            fitted = fitted.changed(draws=standardised(sampled, fitted.limits, fitted.population))
+        return fitted
 
     with progress_bar(progress) as show:
         warmed = warmed_chains(
             ResponseEvidence.of(tallies), resolved, seed, chains, run.warmup, show
         )
         return sample_until_precise(warmed, as_fit, run)
+
+
+def _with_retest(fitted: Fit, retest: float) -> Fit:
+    """The same fit, on the reporting scale, with the day-to-day noise that `retest` implies."""
+    step = np.prod(fitted.draws.shape) // len(affordable(fitted.posteriors, _RETEST_DRAWS))
+    few = fitted.draws.map(lambda values: values[:, ::step])
+
+    @cache
+    def reliability_with(variance: float) -> float:
+        trial = replace(fitted.dependence, day_variance=variance)
+        return fitted.changed(draws=few, dependence=trial).reliability.empirical
+
+    variance = day_variance(reliability_with, retest, float(np.mean(fitted.sitting_sds**2)))
+    stated = replace(fitted.dependence, retest=retest, day_variance=variance)
+    return fitted.changed(dependence=stated)
 
 
 def fit_estimates(

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from lib.arrays import FloatArray, IntArray
 from lib.data.responses import Responses
+from lib.dependence import wording
+from lib.dependence.given import Bundles
+from lib.dependence.result import Dependence
 from lib.errors import InputError, check_option
 from lib.fits.answers import newcomers, packing, raw_scores
 from lib.fits.answers.information import w_bar_over_forms
@@ -25,7 +28,9 @@ from lib.models.priors import Prior
 from lib.posterior.blocks import spaced_draws
 from lib.posterior.item_fit import FittedItems, item_fit
 from lib.posterior.moments import Averages, averages
+from lib.posterior.population import population_moments
 from lib.posterior.suppliers.items import ItemPosteriors, pattern_log_likelihood
+from lib.posterior.suppliers.noise import Noise, without_noise
 from lib.posterior.waist import UNLIMITED, Limits
 from lib.sampler.draws import ItemDraws
 from lib.sampler.items.tallies import Tallies
@@ -54,7 +59,7 @@ class Fit(BaseFit):
     >>> import lib
     >>> fit = lib.fit(lib.datasets.load("verbal_aggression"))
     >>> fit.converged, round(fit.reliability.empirical, 1)
-    (True, 0.9)
+    (True, 0.7)
     """
 
     draws: ItemDraws
@@ -78,21 +83,51 @@ class Fit(BaseFit):
         draws: ItemDraws,
         settings: Settings,
         reduced: tuple[Tallies, IntArray] | None = None,
+        dependence: Dependence | None = None,
     ) -> None:
         """`reduced` is the result of `reduce_responses`, for a caller who has it already."""
-        self._reduced = reduced
+        self._reduced, self.dependence = reduced, dependence or Dependence(responses.items)
         self.responses, self.model, self.prior, self.settings = responses, model, prior, settings
         self.draws, self.standards = draws, Standards()
         self.ids, self.has_ids, self.extras = responses.ids, responses.has_ids, responses.extras
 
+    def changed(
+        self, draws: ItemDraws | None = None, dependence: Dependence | None = None
+    ) -> "Fit":
+        """A fit to the same responses, with other `draws` or another `dependence`."""
+        parts = self.responses, self.model, self.prior, draws or self.draws, self.settings
+        return Fit(*parts, self._reduced, dependence or self.dependence)
+
     @cached_property
     def posteriors(self) -> ItemPosteriors:
         """Every tie class's posterior, draw by draw."""
-        scores, tops = self.responses.scores, self.responses.max_scores
-        limits = reported_range(self.draws, tops, self.settings)
-        return ItemPosteriors(
-            scores, tops, self.model, self.draws, limits=limits, reduced=self._reduced
-        )
+        given = self.responses.scores, self.responses.max_scores, self.model, self.population
+        return ItemPosteriors(*given, limits=self.limits, noise=self.noise, reduced=self._reduced)
+
+    @cached_property
+    def limits(self) -> Limits:
+        """The range within which θ is reported, as `low` and `high`; infinite if there is none."""
+        return reported_range(self.draws, self.responses.max_scores, self.settings)
+
+    @property
+    def bundles(self) -> Bundles:
+        """The items of each bundle that was found or given, by its name; see `dependence`."""
+        return self.dependence.bundles
+
+    @cached_property
+    def sitting_sds(self) -> FloatArray:
+        """The SD of what a sitting measures, the trait and its noise, as (chain, draw)."""
+        return population_moments(self.draws, self.limits)[1]
+
+    @cached_property
+    def noise(self) -> Noise | None:
+        """What the bundles and the day add to θ at each draw; None if they add nothing."""
+        return self.dependence.noise(self.draws, self.sitting_sds)
+
+    @cached_property
+    def population(self) -> ItemDraws:
+        """The draws with the G of θ. That in `draws` includes the `noise`."""
+        return self.draws if self.noise is None else without_noise(self.draws, self.noise.variances)
 
     @property
     def classes(self) -> IntArray:
@@ -119,6 +154,8 @@ class Fit(BaseFit):
         """The empirical reliability; and w̄, over the central 99.9 % of G and the forms taken."""
         scores = self.responses.scores
         w_bar = w_bar_over_forms(self.mean_items, self.draws, self.limits, scores, self.classes)
+        if self.noise is not None:  # The noise moves from the trait's variance to the error's.
+            w_bar *= float(np.mean(self._population_moments[1] ** 2) / np.mean(self.sitting_sds**2))
         return Reliability(self._empirical_reliability(), w_bar)
 
     @property
@@ -211,12 +248,17 @@ class Fit(BaseFit):
             scale += "; θ is reported from {:.1f} to {:.1f}, the measurable range".format(
                 *self.limits
             )
-        return [("Design", design), ("Scale", scale), *super().facts()]
+        return [
+            ("Design", design),
+            ("Scale", scale),
+            *wording.facts(self.dependence),
+            *super().facts(),
+        ]
 
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reader should know before using the results, and how the data were read."""
-        found = []
+        found = [parts] if (parts := wording.parts(self.dependence)) else []
         if self.settings.limits is None:
             (low, high), mean = self.mean_items.measurable_range(), self.averages.mean
             if count := self.posteriors.sizes[(mean < low) | (mean > high)].sum():
@@ -270,13 +312,16 @@ class Fit(BaseFit):
     def raw_score_at(self, theta: float) -> tuple[float, int]:
         """The expected raw score at `theta`, and the full score."""
         draws = spaced_draws(self.posteriors, _DRAWS_FOR_RAW_SCORE)
-        scores = raw_scores.expected_scores(self.fitted_items(), np.full(len(draws), theta), draws)
+        thetas = np.full(len(draws), theta)
+        scores = raw_scores.expected_scores(self.fitted_items(), thetas, draws, self.noise)
         return float(scores.mean()), self.responses.full_score
 
     def cut_at_raw_score(self, keyword: str, score: float) -> tuple[FloatArray, int]:
         """At each draw, the θ with this expected raw score; and the full score."""
         raw_scores.check_score_cut(keyword, score, self.responses, self.mean_items.guessing.sum())
-        thetas = raw_scores.thetas_for_score(self.fitted_items(), self.posteriors, score)
+        thetas = raw_scores.thetas_for_score(
+            self.fitted_items(), self.posteriors, score, self.noise
+        )
         return thetas, self.responses.full_score
 
     def observations(self) -> np.ndarray:
@@ -332,17 +377,21 @@ class Fit(BaseFit):
             return None
         taken_as = self.responses.blanks or "missing"
         responses = self.responses.supposing("missing" if taken_as == "wrong" else "wrong")
-        other = Fit(responses, self.model, self.prior, self.draws, self.settings)
+        other = Fit(
+            responses, self.model, self.prior, self.draws, self.settings, None, self.dependence
+        )
         return BlanksInDoubt(few, taken_as, other)
 
     def pack(self) -> Packed:
-        """The model, the responses and what newcomers are judged by."""
-        data, judged = (
+        """The model, the responses, their bundles and what newcomers are judged by."""
+        whole = Packed({}, {"model": self.model.name})
+        for part in (
             packing.pack_responses(self.responses),
+            packing.pack_dependence(self.dependence),
             packing.pack_standards(self.standards),
-        )
-        description = {"model": self.model.name} | data.description | judged.description
-        return Packed(data.arrays | judged.arrays, description)
+        ):
+            whole = Packed(whole.arrays | part.arrays, whole.description | part.description)
+        return whole
 
     @classmethod
     def unpack(cls, saved: Saved) -> Self:
@@ -350,7 +399,8 @@ class Fit(BaseFit):
         arrays, description = saved.arrays, saved.description
         responses = packing.unpack_responses(arrays, description, saved.ids, saved.extras)
         model = item_model(description["model"])
-        fit = cls(responses, model, saved.prior, saved.draws(ItemDraws), saved.settings)
+        draws, dependence = saved.draws(ItemDraws), packing.unpack_dependence(arrays, description)
+        fit = cls(responses, model, saved.prior, draws, saved.settings, None, dependence)
         fit.standards = packing.unpack_standards(arrays, description)
         return fit
 

@@ -10,7 +10,8 @@ from lib.arrays import MISSING, BoolArray, ScoreArray
 from lib.data.booklets import find_forms
 from lib.data.coding import Origin
 from lib.data.who_was_asked import NO_NAME, Forms
-from lib.fits.answers.packing import pack_standards
+from lib.dependence.result import Dependence
+from lib.fits.answers.packing import pack_dependence, pack_standards
 from lib.fits.kind import Arrays
 from lib.fits.standards import Standards
 
@@ -54,6 +55,14 @@ def from_format_1(arrays: Arrays, description: dict[str, Any]) -> None:
         "forms": {name: value for name, value in vars(forms).items() if name != "asked"},
         "absent": (),
     }
+
+
+def from_format_2(arrays: Arrays, description: dict[str, Any]) -> None:
+    """Add, in place, what format 3 has. Earlier fits took their items to be independent."""
+    if description["kind"] == "responses":
+        none = pack_dependence(Dependence())
+        arrays |= {name: values for name, (_, values) in none.arrays.items()}
+        description |= none.description
 
 
 def _forms_as_filled(

@@ -23,7 +23,7 @@ class MonitoredFit(FitKind):
     @cached_property
     def _quartiles(self) -> FloatArray:
         levels = np.array(list(_QUARTILES.values()))
-        found = population.mixture_quantiles(population.mixtures(self.draws), levels)
+        found = population.mixture_quantiles(population.mixtures(self.population), levels)
         return found.reshape(*self.draws.shape, len(levels)).clip(*self.limits)
 
     @cached_property
@@ -66,7 +66,7 @@ class MonitoredFit(FitKind):
 
     @cached_property
     def _population_moments(self) -> tuple[FloatArray, FloatArray]:
-        return population.population_moments(self.draws, self.limits)
+        return population.population_moments(self.population, self.limits)
 
     def monitored(self) -> tuple[list[str], FloatArray]:
         """The names of the parameters in `diagnostics`, and their draws as (chain, draw, name)."""

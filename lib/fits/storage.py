@@ -22,14 +22,14 @@ import xarray as xr
 from lib.errors import InputError, as_path
 from lib.fits.core import Settings
 from lib.fits.kind import FitKind, Saved
-from lib.fits.migration import from_format_1
+from lib.fits.migration import from_format_1, from_format_2
 from lib.fits.monitoring import MonitoredFit
 from lib.models.priors import DirichletProcess
 from lib.writing import check_free, staged
 
 Kind = TypeVar("Kind", bound=FitKind)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Raise this when older code could misread a file, and keep a file of each version as a test."""
 
 _LAST_AXIS = {
@@ -139,6 +139,8 @@ def _unpacked(stored: xr.Dataset, written_as: int) -> Saved:
     array = {str(name): values.to_numpy() for name, values in stored.items()}
     if written_as == 1:
         from_format_1(array, description)
+    if written_as <= 2:
+        from_format_2(array, description)
     settings, prior = Settings(**description["settings"]), description["prior"]
     prior = prior if isinstance(prior, str) else DirichletProcess(**prior)
     columns = pd.read_parquet(io.BytesIO(array["persons_parquet"].tobytes()))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from lib.arrays import FloatArray, IntArray
+from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.errors import check_option
 
 MEASURABLE_MARGIN = 0.1
@@ -65,6 +65,11 @@ class Items:
         """Right-or-wrong items: Rasch unless slopes or guessing are given."""
         ones = np.ones(len(difficulty))
         return cls(difficulty * ones, discrimination * ones, guessing * ones, ones.astype(np.int64))
+
+    def only(self, kept: BoolArray) -> "Items":
+        """The test made of the `kept` items."""
+        steps = self.steps[kept.repeat(self.max_scores)]
+        return Items(steps, self.discrimination[kept], self.guessing[kept], self.max_scores[kept])
 
     def probabilities(self, theta: FloatArray) -> FloatArray:
         """Pr(score | θ), as (θ, item, score). Scores above an item's maximum get zero."""

@@ -50,10 +50,10 @@ class MeanModel(NamedTuple):
     curves: FloatArray
 
     @classmethod
-    def of(cls, fitted: FittedItems) -> "MeanModel":
-        """Average over evenly spaced draws."""
+    def of(cls, fitted: FittedItems, count: int = _DRAWS) -> "MeanModel":
+        """Average over `count` evenly spaced draws."""
         draws, tops = fitted.draws, fitted.responses.max_scores
-        index = spaced_draws(draws, _DRAWS)
+        index = spaced_draws(draws, count)
         at = np.divmod(index, draws.shape[1])
         weights, means, sds = draws.weights[at], draws.means[at], draws.sds[at]
         centre = float(np.median((weights * means).sum(axis=1)))

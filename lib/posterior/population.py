@@ -33,13 +33,17 @@ def population_moments(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatA
     return mean, np.sqrt((draws.weights * squares).sum(axis=2))
 
 
-def standardised(draws: ItemDraws, limits: Limits = UNLIMITED) -> ItemDraws:
+def standardised(
+    draws: ItemDraws, limits: Limits = UNLIMITED, by: Draws | None = None
+) -> ItemDraws:
     """The same draws on the scale where each draw's limited θ has mean 0 and SD 1.
+
+    That θ is the one whose G is in `by`, if given.
 
     Where persons hardly differ the SD comes near zero, and difficulties divided by it have no
     posterior mean. So the divisor is never less than half of the SD's posterior median.
     """
-    mean, sd = (x[..., None] for x in population_moments(draws, limits))
+    mean, sd = (x[..., None] for x in population_moments(by or draws, limits))
     sd = np.maximum(sd, np.median(sd) / 2)
     real = draws.weights > 0
     return replace(

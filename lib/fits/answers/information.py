@@ -25,7 +25,7 @@ def w_bar_over_forms(
     ends = np.r_[central[0], edges, central[1]]
     weights = np.diff(population.density_and_cdf(draws, ends)[1].mean(axis=0)).clip(0)
     forms, takers = _forms_taken(scores, classes)
-    by_form = [w_bar(_only(items, form), nodes, weights) for form in forms]
+    by_form = [w_bar(items.only(form), nodes, weights) for form in forms]
     # 1/w̄ is linear in E[1/J], so forms combine by their harmonic mean.
     return float(1 / np.average(1 / np.maximum(by_form, 1e-300), weights=takers))
 
@@ -35,8 +35,3 @@ def _forms_taken(scores: ScoreArray, classes: IntArray) -> tuple[BoolArray, IntA
     ordered = np.argsort(classes)[np.count_nonzero(classes < 0) :]
     chosen = ordered[:: -(-len(ordered) // _PERSONS_FOR_FORMS)]
     return np.unique(scores[chosen] != MISSING, axis=0, return_counts=True)
-
-
-def _only(items: Items, kept: BoolArray) -> Items:
-    steps = items.steps[kept.repeat(items.max_scores)]
-    return Items(steps, items.discrimination[kept], items.guessing[kept], items.max_scores[kept])

@@ -1,7 +1,6 @@
 """Scoring new persons against a fit, each of them alone and without moving anybody else."""
 
 from collections.abc import Iterable, Iterator
-from copy import copy
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +21,7 @@ from lib.posterior.events import probability_below
 from lib.posterior.moments import Averages, averages
 from lib.posterior.ranking.ranks import RankMoments, field_size, integrate_rank_cdf, rank_moments
 from lib.posterior.suppliers.items import ItemPosteriors
+from lib.posterior.suppliers.noise import Noise
 from lib.posterior.waist import Grid, Limits
 from lib.readers.reading import as_new_responses
 from lib.sampler.draws import ItemDraws
@@ -35,7 +35,14 @@ class Calibrated(Protocol):
 
     responses: Responses
     model: ItemModel
-    draws: ItemDraws
+
+    @property
+    def population(self) -> ItemDraws:
+        """The draws of the items, and of the G of θ."""
+
+    @property
+    def noise(self) -> Noise | None:
+        """What a sitting adds to θ."""
 
     @property
     def posteriors(self) -> ItemPosteriors:
@@ -93,10 +100,8 @@ def score(fit: Calibrated, new: object, standards: Standards) -> pd.DataFrame:
 def _posteriors(
     fit: Calibrated, scores: ScoreArray, grid: Grid | None, pooled: bool = False
 ) -> ItemPosteriors:
-    tops = fit.responses.max_scores
-    return ItemPosteriors(
-        scores, tops, fit.model, fit.draws, grid=grid, limits=fit.limits, pooled=pooled
-    )
+    given = scores, fit.responses.max_scores, fit.model, fit.population
+    return ItemPosteriors(*given, grid=grid, limits=fit.limits, pooled=pooled, noise=fit.noise)
 
 
 class _Part(NamedTuple):
@@ -141,9 +146,8 @@ def _by_grid(fit: Calibrated, scores: ScoreArray) -> Iterator[tuple[IntArray, It
         yield np.flatnonzero(rows), fit.posteriors
     if sharper.any():
         complete = np.zeros((1, fitted.n_items), np.int8)
-        rivals = copy(fit.posteriors)
-        rivals.grid = _posteriors(fit, np.vstack([fitted.scores, complete]), None).grid
-        yield np.flatnonzero(sharper), rivals
+        grid = _posteriors(fit, np.vstack([fitted.scores, complete]), None).grid
+        yield np.flatnonzero(sharper), fit.posteriors.on(grid)
 
 
 def _information(fit: Calibrated, scores: ScoreArray) -> FloatArray:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from lib.data.coding import Coding, Origin
 from lib.data.responses import Responses, row_numbers
 from lib.data.who_was_asked import Forms
+from lib.dependence.result import Dependence
 from lib.fits.kind import Arrays, Packed
 from lib.fits.standards import Criterion, Standards
+from lib.posterior.suppliers.noise import SharedEffects
 
 
 def _plain(record: Any, *arrays: str) -> dict[str, Any]:
@@ -67,6 +69,29 @@ def unpack_responses(
         known_forms=Forms(arrays["forms"].astype(bool), **forms | {"names": tuple(forms["names"])}),
         absent=tuple(description["absent"]),
         surplus=arrays.get("surplus"),
+    )
+
+
+def pack_dependence(dependence: Dependence) -> Packed:
+    """The bundles, and the noise that the errors allow for."""
+    arrays: dict[str, Any] = {"bundle_scales": ("bundle_draw", dependence.scales)}
+    if (effects := dependence.effects) is not None:
+        arrays["shared"] = (("item", "other_item"), effects.shared)
+        arrays["information"] = ("item", effects.weights)
+    return Packed(arrays, {"dependence": _plain(dependence, "items", "effects", "scales")})
+
+
+def unpack_dependence(arrays: Arrays, description: dict[str, Any]) -> Dependence:
+    """The inverse of `pack_dependence`."""
+    given, effects = description["dependence"], None
+    if "shared" in arrays:
+        effects = SharedEffects.of(arrays["shared"], arrays["information"])
+    layers = tuple({name: tuple(x) for name, x in layer.items()} for layer in given["layers"])
+    return Dependence(
+        tuple(description["items"]),
+        effects=effects,
+        scales=arrays["bundle_scales"],
+        **given | {"layers": layers, "sds": tuple(given["sds"]), "parts": tuple(given["parts"])},
     )
 
 

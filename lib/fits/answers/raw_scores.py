@@ -10,13 +10,22 @@ from lib.models.items import ItemModel, Items
 from lib.models.scores import weighted_likelihood
 from lib.posterior.blocks import every_draw
 from lib.posterior.item_fit import FittedItems
+from lib.posterior.suppliers.noise import Noise
 from lib.posterior.waist import Posteriors
 
 _ITEMS_AT_ONCE = 100_000
+_NOISE_NODES = 4
 
 
-def expected_scores(fitted: FittedItems, theta: FloatArray, draws: IntArray) -> FloatArray:
+def expected_scores(
+    fitted: FittedItems, theta: FloatArray, draws: IntArray, noise: Noise | None = None
+) -> FloatArray:
     """The expected raw score on all the items at `theta[d]`, under the items of `draws[d]`."""
+    if noise is not None:
+        nodes, weights = np.polynomial.hermite_e.hermegauss(_NOISE_NODES)
+        sds = np.sqrt(noise.variances[draws])
+        by_node = [expected_scores(fitted, theta + node * sds, draws) for node in nodes]
+        return np.average(by_node, axis=0, weights=weights)
     at, tops = np.divmod(draws, fitted.draws.shape[1]), fitted.responses.max_scores
     # Only θ − step matters, so the draws' items can form one long test, taken at θ = 0.
     together = Items(
@@ -29,14 +38,16 @@ def expected_scores(fitted: FittedItems, theta: FloatArray, draws: IntArray) -> 
     return fitted.responses.base_score + by_item.reshape(len(draws), -1).sum(axis=1)
 
 
-def thetas_for_score(fitted: FittedItems, posteriors: Posteriors, score: float) -> FloatArray:
+def thetas_for_score(
+    fitted: FittedItems, posteriors: Posteriors, score: float, noise: Noise | None = None
+) -> FloatArray:
     """At each draw, the θ whose expected raw score is `score`; an end of the grid if none is."""
     low, high = posteriors.grid.edges[[0, -1]]
     draws = every_draw(posteriors)
     step, found = max(_ITEMS_AT_ONCE // fitted.responses.n_items, 1), []
     for part in np.split(draws, range(step, len(draws), step)):
         root = find_root(
-            lambda theta, numbers: expected_scores(fitted, theta, numbers.astype(int)) - score,
+            lambda theta, at: expected_scores(fitted, theta, at.astype(int), noise) - score,
             (low, high),
             args=(part,),
             tolerances={"xatol": 1e-6, "fatol": 1e-6},

@@ -1,16 +1,18 @@
 """The waist of an item-response fit: each tie class's posterior, draw by draw."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from lib.arrays import FloatArray, IntArray, ScoreArray
+from lib.arrays import MISSING, FloatArray, IntArray, ScoreArray
 from lib.jit import bare_kernel
 from lib.models.items import ItemModel
 from lib.posterior.population import pooled_masses, population_moments
+from lib.posterior.suppliers.noise import Noise, Smoother, smooth
 from lib.posterior.waist import UNLIMITED, Block, Grid, Limits
 from lib.sampler.draws import ItemDraws
 from lib.sampler.gridded import atom_shares
@@ -44,7 +46,8 @@ class ItemPosteriors:
 
     `classes` gives each row of `scores` its tie class, or −1 if it has no answers. A `refinement`
     above one gives a grid that much finer and wider, and that many times the interpolation nodes.
-    If `pooled`, the prior at each draw has the shape of the posterior mean of G.
+    If `pooled`, the prior at each draw has the shape of the posterior mean of G. With `noise`, the
+    items answer to θ + δ, and G is that of θ.
     """
 
     def __init__(
@@ -58,6 +61,7 @@ class ItemPosteriors:
         limits: Limits = UNLIMITED,
         refinement: int = 1,
         pooled: bool = False,
+        noise: Noise | None = None,
         reduced: tuple[Tallies, IntArray] | None = None,
     ) -> None:
         tallies, self.classes = reduced or reduce_responses(scores, max_scores, model)
@@ -68,7 +72,21 @@ class ItemPosteriors:
         nodes = max(32, int(7 * np.sqrt(longest)))
         exact = _EXACT_ON_SHORT_TESTS if longest <= _SHORT_TEST else nodes * 3 // 2
         self._tallies = tallies.interpolated(refinement * nodes, exact)
-        self.grid = grid or self._covering_grid(refinement)
+        self._noise, self._form_noise = noise, np.empty(0)
+        if noise is not None:
+            member = np.empty(len(self.sizes) + 1, np.int64)
+            member[self.classes] = np.arange(len(scores))
+            self._form_noise = noise.by_form(scores[member[tallies.class_start[:-1]]] != MISSING)
+        self._use(grid or self._covering_grid(refinement))
+
+    def _use(self, grid: Grid) -> None:
+        self.grid, self._smoother = grid, Smoother.on(grid, self._noise, self._form_noise)
+
+    def on(self, grid: Grid) -> "ItemPosteriors":
+        """The same posteriors on another grid. They must not be `pooled`."""
+        moved = copy(self)
+        moved._use(grid)
+        return moved
 
     @cached_property
     def _flat(self) -> _Flat:
@@ -85,7 +103,8 @@ class ItemPosteriors:
         """Fine where the test measures best, and wide enough for every atom that matters."""
         draws = self._draws
         heavy = draws.weights > 1e-4 / max(self.sizes.sum(), 1)
-        extent = -refinement * ndtri(_TAIL) * draws.sds[heavy]
+        noise = 0 if self._noise is None else self._noise.variances.reshape(*self.shape, 1)
+        extent = -refinement * ndtri(_TAIL) * np.sqrt(draws.sds**2 + noise)[heavy]
         low, high = (draws.means[heavy] - extent).min(), (draws.means[heavy] + extent).max()
         means = (draws.weights * draws.means).sum(axis=2)
         centre = float(np.median(means))
@@ -98,7 +117,8 @@ class ItemPosteriors:
         precision = form_totals(self._tallies, information).max(initial=0) + of_atoms
         core = 1.5 * np.quantile(np.abs(steps - centre), 0.5) + 1.5 * min(spread, 1 / slopes.mean())
         # A G that is nearly a point needs fine cells only where that point may be.
-        core = min(core, 6 * np.sqrt(np.mean(population_moments(draws)[1] ** 2) + means.var()))
+        variance = np.mean(population_moments(draws)[1] ** 2) + means.var() + np.mean(noise)
+        core = min(core, 6 * np.sqrt(variance))
         return Grid.stretched(low, high, centre, core, _SPACING / np.sqrt(precision) / refinement)
 
     def _stream(self, draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
@@ -114,7 +134,8 @@ class ItemPosteriors:
             first = np.empty((len(chosen), n_classes), np.int64)
             weights = np.empty((len(chosen), n_classes, width))
             log_marginals = np.empty(mass.shape[:2])
-            _fill(tallies, self._flat, chosen, room, (mass, first, weights), log_marginals)
+            block = mass, first, weights
+            _fill(tallies, self._flat, self._smoother, chosen, room, block, log_marginals)
             yield Block.whole(mass, first, weights), log_marginals
 
     def blocks(self, draws: IntArray) -> Iterator[Block]:
@@ -154,6 +175,7 @@ def pattern_log_likelihood(
 def _fill(
     tallies: Tallies,
     flat: _Flat,
+    smoother: Smoother,
     draws: IntArray,
     room: tuple[Evaluation, Marginal],
     block: tuple[FloatArray, IntArray, FloatArray],
@@ -175,6 +197,7 @@ def _fill(
             mix(flat.atoms[at][:count], shares, prior)
         items = Parameters(flat.slopes[at], flat.intercepts[at], flat.guessing[at])
         evaluate(tallies, items, evaluation)
+        smooth(smoother, at, tallies.row_start, rows, mass[d, 0])
         for r in range(len(rows)):
             total = 0.0
             for j in range(len(nodes)):

@@ -1,0 +1,1 @@
+"""Items that hang together: finding the bundles, and what they cost in precision."""

@@ -1,0 +1,51 @@
+"""Bundles as a user names them."""
+
+from collections.abc import Mapping
+
+from lib.data.responses import Responses
+from lib.errors import InputError, listing, wrong
+from lib.headings import Names, entries, matching
+
+Bundles = dict[str, tuple[str, ...]]
+BundlesLike = str | Mapping[str, Names] | None
+
+MOST_ITEMS = 2000
+"""Time and memory grow with the square of the number of items, so there is a limit."""
+
+_WANTED = "'auto', None, or a dict from each bundle's name to its items, such as {'text 1': 'A*'}"
+
+
+def check_bundles(bundles: object) -> None:
+    """Raise an `InputError` unless `bundles` has one of the forms that `lib.fit` takes."""
+    auto = isinstance(bundles, str) and bundles == "auto"
+    if not (auto or bundles is None or isinstance(bundles, Mapping)):
+        raise wrong("bundles", _WANTED, bundles)
+
+
+def named_bundles(bundles: Mapping[str, Names], responses: Responses) -> Bundles:
+    """Each bundle's items, from names or patterns, without any that are not calibrated."""
+    if responses.n_items > MOST_ITEMS:
+        raise InputError(
+            f"--bundles takes at most {MOST_ITEMS:,} items, and there are {responses.n_items:,}. "
+            "Add up each bundle's scores, and fit those with --model pcm."
+        )
+    found: Bundles = {}
+    owners: dict[str, str] = {}
+    for key, patterns in bundles.items():
+        name = str(key)
+        if patterns is None or not entries(patterns):
+            raise InputError(f'--bundles: "{name}" has no items. Name them, or leave it out.')
+        items = matching(patterns, responses.all_items, "--bundles")
+        if twice := [item for item in items if item in owners]:
+            raise InputError(
+                f'--bundles: both "{owners[twice[0]]}" and "{name}" hold {listing(twice)}. An item '
+                'has one bundle at most; mind that "Q1*" also matches "Q10".'
+            )
+        owners |= dict.fromkeys(items, name)
+        found[name] = tuple(item for item in items if item not in responses.left_out)
+        if len(found[name]) == responses.n_items:
+            raise InputError(
+                f'--bundles: "{name}" holds every item, so what it adds cannot be told from the '
+                "trait. If you know how well two such tests agree, state it with --retest."
+            )
+    return found

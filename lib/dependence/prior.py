@@ -1,0 +1,80 @@
+"""The prior on which items form bundles, and on how strongly.
+
+A bundle's strength κ is the variance of its own effect over that of the trait. The bundles of one
+test have strengths near a common level, which with probability ½ is none at all.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaln, gammaln, logsumexp
+
+from lib.arrays import FloatArray
+from lib.jit import kernel
+
+LEVELS = np.geomspace(0.1, 2.0, 7)
+"""The common levels, which are equally likely."""
+_SCATTER = 0.6  # the SD of the strengths, over their level
+_STRAY, _STRAY_SD = 0.1, 3.0  # One bundle in ten ignores the level, as a repeated question would.
+
+
+class Strengths(NamedTuple):
+    """Normal priors on κ ≥ 0: one for each level, and last that of a bundle which ignores it."""
+
+    means: FloatArray
+    sds: FloatArray
+    stray: float
+
+
+STRENGTHS = Strengths(np.append(LEVELS, 0), np.append(_SCATTER * LEVELS, _STRAY_SD), _STRAY)
+
+
+def partition_prior(n_items: int) -> FloatArray:
+    """The log probability of one partition, by its number of bundles and of items in them.
+
+    A share of the items, uniform on 0 to 1, is loose. The others fall at random into K bundles,
+    with log K uniform. A prior under which large bundles attract more items would not do: one
+    bundle of nearly all the items cannot be told from the trait.
+    """
+    slots = np.unique(np.geomspace(2, max(n_items, 2), 12).round())
+    bundles = np.arange(n_items + 2)[:, None]
+    members = np.arange(n_items + 1)
+    ways = gammaln(slots + 1) - gammaln(np.maximum(slots - bundles, 0) + 1)
+    ways = np.where(bundles <= slots, ways, -np.inf)
+    by_slots = [logsumexp(row[:, None] - np.log(slots)[:, None] * members, axis=0) for row in ways]
+    return np.array(by_slots) + betaln(members + 1, n_items - members + 1)
+
+
+@kernel
+def _log_ndtr(z: float) -> float:
+    if z > -25:
+        return math.log(math.erfc(-z / math.sqrt(2)) / 2)
+    return -z * z / 2 - math.log(-z * math.sqrt(2 * math.pi))
+
+
+@kernel
+def log_evidence(score: float, information: float, mean: float, sd: float) -> float:
+    """log ∫ exp(κ·score − κ²·information/2) over a normal prior that is cut off below zero."""
+    precision = information + 1 / sd**2
+    z, prior_z = (score + mean / sd**2) / math.sqrt(precision), mean / sd
+    volume = _log_ndtr(z) - _log_ndtr(prior_z) - math.log(precision * sd**2) / 2
+    return (z * z - prior_z * prior_z) / 2 + volume
+
+
+@kernel
+def draw_strength(
+    score: float, information: float, mean: float, sd: float, rng: np.random.Generator
+) -> float:
+    """A draw from the posterior under that likelihood and prior, by rejection (Robert, 1995)."""
+    root = math.sqrt(information + 1 / sd**2)
+    edge = -(score + mean / sd**2) / root
+    while edge < 0:
+        z = rng.standard_normal()
+        if z > edge:
+            return (z - edge) / root
+    rate = (edge + math.sqrt(edge * edge + 4)) / 2
+    while True:
+        z = edge - math.log(1 - rng.random()) / rate
+        if not rng.random() > math.exp(-((z - rate) ** 2) / 2):
+            return (z - edge) / root
