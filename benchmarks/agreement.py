@@ -5,13 +5,10 @@ should differ by a small part of the posterior SD. Exits with 1 if any differs b
 """
 
 import argparse
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import numpy as np
-from common import heading, row
+from common import heading, row, run_mirt
 
 import lib
 from lib.models.items import MODELS
@@ -21,12 +18,7 @@ TOLERANCE = 0.5
 
 def mirt_estimates(rscript, scores, model):
     """Steps, slopes and guessing from mirt, moved to the reporting scale."""
-    with tempfile.TemporaryDirectory() as folder:
-        data, out = Path(folder, "scores.csv"), Path(folder, "items.csv")
-        np.savetxt(data, scores, fmt="%d", delimiter=",")
-        script = Path(__file__).parent / "peers" / "mirt.R"
-        subprocess.run([rscript, script, data, model, out], check=True)
-        table = np.loadtxt(out, delimiter=",")
+    table = run_mirt(rscript, "mirt.R", scores, model)
     slopes, guessing, steps = table[:, 0], table[:, 1], table[:, 2:]
     unit = np.exp(np.log(slopes).mean())
     return {

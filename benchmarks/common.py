@@ -1,7 +1,10 @@
-"""What the benchmark scripts print."""
+"""What the benchmark scripts print, and how they call mirt."""
 
 import os
 import platform
+import subprocess
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -31,3 +34,13 @@ def markdown(table):
 
 def machine():
     return f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+
+
+def run_mirt(rscript, script, scores, model):
+    """The table of numbers that a script in peers/ writes for these scores."""
+    with tempfile.TemporaryDirectory() as folder:
+        data, out = Path(folder, "scores.csv"), Path(folder, "out.csv")
+        np.savetxt(data, scores, fmt="%d", delimiter=",")
+        path = Path(__file__).parent / "peers" / script
+        subprocess.run([rscript, path, data, model, out], check=True)
+        return np.loadtxt(out, delimiter=",")

@@ -192,6 +192,8 @@ def _public_calls(fit, folder):
         "loo": lambda: lib.loo(fit),
         "check_scores": lambda: lib.check_scores(fit),
         "check_items": lambda: lib.check_items(fit),
+        "check_pairs": lambda: lib.check_pairs(fit),
+        "check_persons": lambda: lib.check_persons(fit),
         "save": lambda: fit.save(Path(folder, "fit.nc")),
         "load": lambda: lib.load(Path(folder, "fit.nc")),
     }

@@ -6,6 +6,8 @@ from .checks.audit import audit as audit
 from .checks.loo import Loo as Loo
 from .checks.loo import compare_fits as compare_fits
 from .checks.loo import loo as loo
+from .checks.pairs import check_pairs as check_pairs
+from .checks.persons import check_persons as check_persons
 from .checks.predictive import ScoreCheck as ScoreCheck
 from .checks.predictive import check_items as check_items
 from .checks.predictive import check_scores as check_scores

@@ -58,7 +58,7 @@ def pair_covariances(fitted: FittedItems) -> Pairs:
     steeper = (counts * rise * np.gradient(bend, nodes, axis=0)).sum(axis=0)
     loadings = spread * (slopes + steeper / (counts * rise).sum(axis=0).clip(1e-12))
 
-    terms = _expansion(posterior, total[kept])
+    terms = expansion(posterior, total[kept], _TERMS)
     mean, *doubts = (answered * (term @ expected) for term in terms)
     residual = points - mean
     products = sum(x.T @ x for x in (residual, *doubts))
@@ -98,13 +98,13 @@ def _bends(theta: FloatArray, excess: FloatArray, noise: FloatArray) -> FloatArr
     return powers @ np.linalg.solve(curvature, (excess.T @ powers)[..., None])[..., 0].T
 
 
-def _expansion(posterior: FloatArray, variable: FloatArray) -> list[FloatArray]:
+def expansion(posterior: FloatArray, variable: FloatArray, degree: int) -> list[FloatArray]:
     """Each person's masses times their own orthonormal polynomials in `variable`, from degree 0.
 
     The mean of a product of two curves is then nearly the sum of the products of their terms.
     """
     terms, polynomial, before = [posterior], np.ones((1, 1)), np.zeros((1, 1))
-    for _ in range(_TERMS):
+    for _ in range(degree):
         centre = (terms[-1] * polynomial) @ variable
         raised = (variable - centre[:, None]) * polynomial - before
         weighted = posterior * raised

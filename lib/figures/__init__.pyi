@@ -4,6 +4,7 @@ from .markdown import table as table
 from .measurement import reliability_by_nodes as reliability_by_nodes
 from .measurement import response_curves as response_curves
 from .measurement import score_likelihoods as score_likelihoods
+from .pairs import residual_correlations as residual_correlations
 from .population import population_density as population_density
 from .priors import estimates_by_score as estimates_by_score
 from .priors import prior_populations as prior_populations

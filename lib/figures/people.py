@@ -38,13 +38,13 @@ def label_rows(ax: Axes, ids: Iterable[str], persons: int, title: str) -> None:
     if persons > MOST_NAMED or size < _SMALLEST_TYPE:
         number_axis(ax.yaxis)
         return
-    names = [_shortened(name) for name in ids]
+    names = [shortened(name) for name in ids]
     # An id is the user's text, in which a dollar sign does not start a formula.
     ax.set_yticks(range(1, persons + 1), names, fontsize=size, parse_math=False, usetex=False)
     ax.tick_params(axis="y", length=0)
 
 
-def _shortened(name: str) -> str:
+def shortened(name: str) -> str:
     """On one line, and without its middle if it is long: ids often differ only at the end."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)
     half = _LONGEST_NAME // 2

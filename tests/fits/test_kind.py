@@ -105,6 +105,8 @@ def test_its_report_is_in_its_own_words_and_its_file_loads_by_name(fit, tmp_path
     [
         lib.loo,
         lib.check_items,
+        lib.check_pairs,
+        lib.check_persons,
         lib.check_scores,
         item_fit,
         lambda fit: lib.select(fit, below_score=3),

@@ -1,0 +1,78 @@
+"""A map of the items that have more in common than the trait."""
+
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from lib.checks.pairs import check_pairs
+from lib.figures import style
+from lib.figures.people import shortened
+from lib.fits.base import BaseFit
+
+HEIGHT = 5.8
+_MOST_NAMED = 40
+_MOST_MARKED = 80
+_NARROWEST_SCALE = 0.25
+_COLOURS = LinearSegmentedColormap.from_list(
+    "excess", [style.BLUE, "white", style.VERMILION]
+).with_extremes(bad=style.FAINT)
+
+
+def residual_correlations(fit: BaseFit, ax: Axes | None = None) -> Figure:
+    """A heat map of the `excess` of `lib.check_pairs`, with each bundle gathered and outlined.
+
+    Dots mark the flagged pairs, where there is room. A pair that too few persons answered is grey.
+
+    >>> import lib
+    >>> figure = lib.figures.residual_correlations(lib.fit(lib.datasets.load("pisa_reading")))
+    """
+    return pair_map(fit, check_pairs(fit), ax)
+
+
+@style.styled
+def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figure:
+    """`residual_correlations`, for a caller who has the result of `check_pairs`."""
+    bundles = list(getattr(fit, "bundles", {}).values())
+    order = pd.Index(
+        [*(x for items in bundles for x in items), *fit.fitted_items().responses.items]
+    )
+    order = order.unique()
+    count, row, column = len(order), *(order.get_indexer(pairs[x]) for x in ("first", "second"))
+    excess = np.full((count, count), np.nan)
+    excess[row, column] = excess[column, row] = pairs["excess"]
+    # Chance alone must look pale, however few the persons.
+    limit = max(_NARROWEST_SCALE, 4 / np.sqrt(pairs["n"].median())) if len(pairs) else 1.0
+
+    ax = style.axes(ax, height=HEIGHT)
+    image = ax.imshow(excess, cmap=_COLOURS, vmin=-limit, vmax=limit, interpolation="nearest")
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.15, 0.03, 0.7)), extend="both")
+    bar.set_label("Residual correlation, less that expected")
+    if count <= _MOST_MARKED:
+        flagged = (pairs["flag"] != "").to_numpy()
+        dots = np.r_[row[flagged], column[flagged]], np.r_[column[flagged], row[flagged]]
+        ax.plot(*dots, "o", color=style.INK, markersize=min(5, 70 / count), markeredgewidth=0)
+    start = -0.5
+    for size in map(len, bundles):
+        outline = Rectangle((start, start), size, size, fill=False, clip_on=False, zorder=3)
+        outline.set(edgecolor=style.INK, linewidth=np.clip(60 / count, 0.5, 1.4))
+        ax.add_patch(outline)
+        start += size
+    _name_items(ax, list(order))
+    ax.spines[:].set_visible(False)
+    return cast(Figure, ax.figure)
+
+
+def _name_items(ax: Axes, items: list[str]) -> None:
+    """Every item if there is room, and otherwise evenly spaced ones."""
+    step = 1 if len(items) <= _MOST_NAMED else -(-2 * len(items) // _MOST_NAMED)
+    places, names = range(0, len(items), step), [shortened(item) for item in items[::step]]
+    size = min(9, 200 / len(names) + 1)
+    text: dict[str, Any] = {"fontsize": size, "parse_math": False, "usetex": False}
+    ax.set_xticks(places, names, rotation=90, **text)
+    ax.set_yticks(places, names, **text)
+    ax.tick_params(length=0 if step == 1 else 2)
