@@ -76,6 +76,7 @@ _UNITS: Flags = {
     "unit": ("with one row for each observation: the column of units", _COLUMN),
     "value": ("with one row for each observation: the column to average", _COLUMN),
     "adjust_for": ("with one row for each observation: a covariate, for value added", _COLUMN),
+    "split_by": ("with one row for each observation: a class or year, for the audit", _COLUMN),
     "decimal": ("the decimal mark, if 1,234 leaves it in doubt", {"metavar": "MARK"}),
 }
 _MODEL: Flags = {
@@ -90,6 +91,12 @@ _MODEL: Flags = {
     "limits": (
         "report θ within the range that the test can measure (the default), or unlimited",
         {"choices": ("measurable", "none"), "type": str.lower},
+    ),
+}
+_LEAGUE_MODEL: Flags = {
+    "retest": (
+        "the correlation between two years' estimates, to allow for in every error",
+        _NUMBER,
     ),
 }
 _SAMPLING: Flags = {
@@ -197,7 +204,7 @@ def parser() -> argparse.ArgumentParser:
     _add(league, "reading the file", _FILE | _UNITS).add_argument(
         "--lower-is-better", action="store_true", help="so the top is the lowest estimates"
     )
-    for ranking, model, cuts in ((report, _MODEL, _SCORE_CUTS), (league, {}, {})):
+    for ranking, model, cuts in ((report, _MODEL, _SCORE_CUTS), (league, _LEAGUE_MODEL, {})):
         _add(ranking, "selecting: one target, then any rule", cuts | _SELECTION)
         content = _add(ranking, "the report", _CONTENT)
         _add(ranking, "fitting", model | _SAMPLING).add_argument(
@@ -242,7 +249,7 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
         as_path("out", arguments.out),
         arguments.force,
         reading=_given(arguments, _FILE | _ANSWERS | _ITEMS | _UNITS),
-        fitting=_given(arguments, _MODEL | _SAMPLING),
+        fitting=_given(arguments, _MODEL | _LEAGUE_MODEL | _SAMPLING),
         selecting=rules,
         content=_given(arguments, _CONTENT),
         keep_unconverged=getattr(arguments, "on_unconverged", None) == "keep",
@@ -264,7 +271,7 @@ def as_flags(message: str) -> str:
     '--level must be 0.9, in "a by=b". Give --fdr, --shortfall or --below-score.'
     """
     groups = _FILE | _ANSWERS | _ITEMS | _UNITS | _MODEL | _SAMPLING | _SCORE_CUTS | _SELECTION
-    names = [*groups, *_CONTENT, *_BUILD, "force"]
+    names = [*groups, *_LEAGUE_MODEL, *_CONTENT, *_BUILD, "force"]
     # A bare word may be plain English, but not if it opens the message or has an underscore.
     every, compounds = "|".join(names), "|".join(name for name in names if "_" in name)
     keyword = (

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from lib.arrays import FloatArray
+from lib.arrays import FloatArray, IntArray
 
 LEVEL = 0.99
 """The probability of each prediction's interval. Every fit is audited, so alarms must be rare."""
 FEWEST = 8
 """With fewer persons or units than this, nothing is compared."""
+MOST = 5000
+"""Of more than this, a sample is compared. It fixes the errors to within a few per cent."""
 STATISTICS = ("correlation", "top", "bottom")
 
 _NEARLY_ONE = 1 - 1e-9
@@ -19,6 +21,11 @@ _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 30, 200
 def group_size(n: int) -> int:
     """The size of the top and bottom groups: a tenth, or a quarter of fewer than a hundred."""
     return round(n / (10 if n >= 100 else 4))
+
+
+def spaced(rows: IntArray, most: int) -> IntArray:
+    """At most `most` of the rows, evenly spaced."""
+    return rows[np.linspace(0, len(rows), min(most, len(rows)), endpoint=False, dtype=np.int64)]
 
 
 def replications(affordable: float) -> int:
@@ -67,7 +74,7 @@ def compared(found: FloatArray, given: FloatArray | None = None) -> pd.DataFrame
     design = np.ones((len(found), 1))
     if given is not None:
         design = np.column_stack([design, given - given[0]])
-    kept = np.isfinite(values).all(axis=1) & np.isfinite(design).all(axis=1)
+    kept = np.isfinite(values.sum(axis=1) + design.sum(axis=1))
     if not kept[0] or 2 * kept.sum() < len(kept):
         return nothing_compared()
     design, values = design[kept][1:], values[kept][1:]

@@ -4,10 +4,11 @@ A half's score is the posterior mode of θ under a normal population, given the 
 weighted by their slopes. On one form it rises with that sum, and it puts booklets on one scale.
 
 The replications give the same persons the same items. Each θ is drawn from that person's posterior
-and not from G, because the items that somebody was given can depend on their ability.
+and not from G, because the items that somebody was given can depend on their ability. Where
+the fit has bundles, the halves measure slightly different things: a normal contrast is added to θ
+in one and taken from it in the other, which leaves the whole test where it was.
 """
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -15,11 +16,20 @@ import numpy as np
 from scipy.special import ndtr
 
 from lib.arrays import MISSING, BoolArray, FloatArray, IntArray, ScoreArray
-from lib.auditing.agreement import FEWEST, agreement, compared, nothing_compared, replications
+from lib.auditing.agreement import (
+    FEWEST,
+    MOST,
+    agreement,
+    compared,
+    nothing_compared,
+    replications,
+    spaced,
+)
 from lib.auditing.halves import default_half, named_half
 from lib.auditing.result import Audit
 from lib.data.responses import Responses
 from lib.data.who_was_asked import row_blocks
+from lib.dependence.result import Dependence
 from lib.headings import Names
 from lib.jit import kernel
 from lib.models.items import Items
@@ -29,7 +39,7 @@ from lib.posterior.population import population_moments
 from lib.posterior.waist import Limits
 from lib.sampler.draws import ItemDraws
 
-_MOST_PERSONS, _FEWEST_PERSONS = 5000, 500
+_FEWEST_PERSONS = 500  # in a sample, however long the test
 _MOST_ANSWERS = 250_000  # in one data set
 _WORK = 4_000_000  # answers in all the replications
 _WORK_PER_PERSON = 30  # scoring and ranking a person costs as much as this many answers
@@ -43,6 +53,7 @@ class Tested(Protocol):
 
     responses: Responses
     draws: ItemDraws
+    dependence: Dependence
 
     @property
     def mean_items(self) -> Items:
@@ -63,19 +74,17 @@ def audit_answers(
 ) -> Audit:
     """Audit `fit` on the answers of `persons`, which are on its items."""
     names, scores = fit.responses.items, _sample(persons, rng)
-    bundles: Mapping[str, Iterable[str]] = {}
     if halves is not None:
-        first = named_half(halves, names)
+        first = named_half(halves, fit.responses)
     elif len(scores):
-        first = default_half(scores != MISSING, names, bundles)
+        first = default_half(scores != MISSING, names, fit.dependence.bundles)
     else:
         first = 2 * np.arange(len(names)) < len(names)
     sides = [scores[:, side].max(axis=1, initial=MISSING) != MISSING for side in (first, ~first)]
     scores = scores[sides[0] & sides[1]]
     table = nothing_compared()
     if len(scores) >= FEWEST:
-        contrasts = np.zeros(1)
-        one, other, whole = _scores(fit, scores, first, contrasts, rng)
+        one, other, whole = _scores(fit, scores, first, rng)
         with np.errstate(divide="ignore", invalid="ignore"):
             table = compared(agreement(one, other), given=np.log(whole.var(axis=1)))
     one_half, other_half = (tuple(np.array(names)[side].tolist()) for side in (first, ~first))
@@ -88,17 +97,12 @@ def _sample(persons: Responses, rng: np.random.Generator) -> ScoreArray:
     salt = rng.integers(2**30, size=scores.shape[1]).astype(float)  # whole, so that sums are exact
     keys = np.concatenate([scores[block] @ salt for block in row_blocks(scores)])
     affordable = _MOST_ANSWERS * len(rows) // max(1, persons.n_used.sum())
-    count = min(len(rows), np.clip(affordable, _FEWEST_PERSONS, _MOST_PERSONS))
-    spaced = (2 * np.arange(count) + 1) * len(rows) // max(1, 2 * count)
-    return scores[rows[np.argsort(keys[rows])[spaced]]]
+    most = int(np.clip(affordable, _FEWEST_PERSONS, MOST))
+    return scores[spaced(rows[np.argsort(keys[rows])], most)]
 
 
 def _scores(
-    fit: Tested,
-    scores: ScoreArray,
-    first: BoolArray,
-    contrasts: FloatArray,
-    rng: np.random.Generator,
+    fit: Tested, scores: ScoreArray, first: BoolArray, rng: np.random.Generator
 ) -> FloatArray:
     """Scores on each half and on the whole, as (3, data set, person). The first set is observed."""
     items, answered = fit.mean_items, scores != MISSING
@@ -117,7 +121,7 @@ def _scores(
     asked = _Asked(starts, np.nonzero(answered)[1].copy(), (~first).astype(np.int64), slopes)
     count = replications(_WORK / (starts[-1] + _WORK_PER_PERSON * len(scores))) // _DRAWS
     sums, below = [((scores.clip(0) * slopes) @ sides.T)[None]], posterior.cumsum(axis=1)
-    for draw, variance in enumerate(rng.choice(contrasts, _DRAWS)):
+    for draw, variance in enumerate(rng.choice(fit.dependence.contrast_variances(first), _DRAWS)):
         drawn = draws.items(draw, items.max_scores)
         shifts = loadings * np.sqrt(variance) / np.exp(np.log(drawn.discrimination).mean())
         at_least = _steepened(drawn, shifts[asked.half]).probabilities(nodes)[..., :0:-1].cumsum(2)
@@ -129,7 +133,7 @@ def _scores(
         forms, form = _forms(answered & among)
         return _inverted(totals.copy(), forms @ expected.T + (nodes - mean) / sd**2, form, nodes).T
 
-    return np.array([modes(one, first), modes(other, ~first), modes(one + other, sides.any(0))])
+    return np.array([modes(one, first), modes(other, ~first), modes(one + other, first | ~first)])
 
 
 def _forms(answered: BoolArray) -> tuple[BoolArray, IntArray]:

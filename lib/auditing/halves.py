@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from lib.arrays import BoolArray, FloatArray, IntArray
+from lib.data.responses import Responses
 from lib.errors import InputError
 from lib.headings import Names, matching
 
@@ -13,9 +14,9 @@ _TOLERANCE = 0.03  # the share of persons whom a more natural division may fail 
 _PASSES = 6
 
 
-def named_half(patterns: Names, items: Sequence[str]) -> BoolArray:
+def named_half(patterns: Names, responses: Responses) -> BoolArray:
     """The items that a user names as the first half."""
-    first = np.isin(items, matching(patterns, items, "halves"))
+    first = np.isin(responses.items, matching(patterns, responses.all_items, "halves"))
     if first.all() or not first.any():
         raise InputError(
             f"halves names {'every' if first.any() else 'no'} item. Name those of the first half, "

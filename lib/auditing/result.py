@@ -104,7 +104,9 @@ class Audit:
                 f"{min(1 - ratio, 0.99):.0%} smaller than stated."
             )
         if self.outcome == "holds":
-            return f"The stated errors hold as far as these data can show: {seen}."
+            inside = self._ratio("lower") <= 1 <= self._ratio("upper")
+            gap = "" if inside else ", a gap too small to matter"
+            return f"The stated errors hold as far as these data can show: {seen}{gap}."
         return (
             f"{undecided}: {seen}, but the real errors could be {self._ratio('upper'):.1f} times "
             "as large as stated."

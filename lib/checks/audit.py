@@ -1,18 +1,16 @@
 """The audit: a check of a fit's stated errors that needs no truth."""
 
-from typing import cast
-
 import numpy as np
 
-from lib.auditing.answers import Tested, audit_answers
 from lib.auditing.result import Audit
 from lib.errors import check_count
-from lib.fits.base import BaseFit, check_fit
+from lib.fits.base import AUDIT_SEED, BaseFit, check_fit
 from lib.headings import Names, check_names
-from lib.readers.reading import as_new_responses
 
 
-def audit(fit: BaseFit, *, halves: Names = None, on: object = None, seed: int = 1) -> Audit:
+def audit(
+    fit: BaseFit, *, halves: Names = None, on: object = None, seed: int = AUDIT_SEED
+) -> Audit:
     """Check the stated errors: do two halves of the data agree as well as the fit predicts?
 
     For a test, the halves are the first half of the items and the second, adjusted to keep the
@@ -23,7 +21,8 @@ def audit(fit: BaseFit, *, halves: Names = None, on: object = None, seed: int = 
     persons, or fewer on a long test, a sample is compared.
 
     For a league table, the halves are those into which `lib.read_league` divided each unit's
-    rows. A table of bare estimates has none, and raises an `InputError`.
+    rows; pass its whole result to `lib.fit_estimates`. Bare estimates have no halves, and raise an
+    `InputError`.
 
     The audit cannot see what both halves share, such as a bad day or a bias: see `retest` in
     `lib.fit`. A printed fit and a report give the verdict of the default audit.
@@ -37,6 +36,4 @@ def audit(fit: BaseFit, *, halves: Names = None, on: object = None, seed: int = 
     check_fit(fit)
     check_names("halves", halves)
     check_count("seed", seed, 0)
-    fitted = fit.fitted_items().responses
-    persons = fitted if on is None else as_new_responses(on, fitted)
-    return audit_answers(cast(Tested, fit), persons, halves, np.random.default_rng(seed))
+    return fit.audited(halves, on, np.random.default_rng(seed))

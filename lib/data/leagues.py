@@ -7,20 +7,56 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.arrays import FloatArray
+from lib.arrays import FloatArray, IntArray
 from lib.data.alignment import in_row_order, is_row_numbers
 from lib.errors import InputError, as_array, check_type, listing
+
+HALF_COLUMNS = ("first_half", "second_half", "n_first")
+"""What a table of units says of the halves of their rows, beside the column `n`."""
+
+
+class UnitHalves(NamedTuple):
+    """The mean and the number of each unit's rows in two halves, as (half, unit).
+
+    A unit whose rows could not be divided has none in one half, and NaN for its mean there. The
+    rows were divided in their own order, or in that of the column `by`.
+    """
+
+    means: FloatArray
+    rows: IntArray
+    by: str | None = None
+
+    @classmethod
+    def of(cls, units: pd.DataFrame, by: str | None = None) -> "UnitHalves | None":
+        """Those in a table of units, if it has the `HALF_COLUMNS` and `n`."""
+        if not {*HALF_COLUMNS, "n"} <= set(units):
+            return None
+        means, first = units[["first_half", "second_half"]].to_numpy(float).T, units["n_first"]
+        return cls(means, np.array([first, units["n"] - first], dtype=np.int64), by)
+
+    def check(self, estimate: FloatArray, se: FloatArray) -> None:
+        """Raise an `InputError` unless these are halves of the rows that gave the estimates."""
+        whole = np.nansum(self.means * self.rows, axis=0) / self.rows.sum(axis=0)
+        if whole.shape != estimate.shape or not (np.abs(whole - estimate) < se / 100).all():
+            raise InputError(
+                "The estimates are no longer the means of their two halves. Make the same change "
+                "to the halves, or pass the estimates and standard errors alone."
+            )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class League:
-    """Units with their estimates and standard errors, and a record of how they were read."""
+    """Units with their estimates and standard errors, and a record of how they were read.
+
+    If they were read from observations, `halves` holds what `lib.audit` compares.
+    """
 
     ids: np.ndarray
     estimate: np.ndarray
     se: np.ndarray
     extras: pd.DataFrame
     notes: tuple[str, ...]
+    halves: UnitHalves | None = None
 
     def __repr__(self) -> str:
         return "\n- ".join([f"{len(self.ids):,} units", *self.notes])
@@ -33,12 +69,51 @@ class LeagueColumns(NamedTuple):
     se: FloatArray
     ids: np.ndarray | None
     extras: pd.DataFrame
+    halves: UnitHalves | None = None
 
 
 def checked_units(
-    estimate: ArrayLike, se: ArrayLike, ids: ArrayLike | None, extras: pd.DataFrame | None
+    estimate: League | pd.DataFrame | ArrayLike,
+    se: ArrayLike | None,
+    ids: ArrayLike | None,
+    extras: pd.DataFrame | None,
 ) -> LeagueColumns:
     """The arguments of `lib.fit_estimates`, in the order of `estimate`."""
+    if not isinstance(estimate, League | pd.DataFrame):
+        if se is None:
+            raise InputError("Give se, a standard error for each estimate.")
+        return _checked_columns(estimate, se, ids, extras)
+    if se is not None:
+        raise InputError(
+            "A whole table has its own standard errors: leave se out, and name the other options."
+        )
+    own: tuple[Any, ...]
+    if isinstance(estimate, League):
+        own, halves = (
+            (estimate.estimate, estimate.se, estimate.ids, estimate.extras),
+            estimate.halves,
+        )
+    elif {"estimate", "se"} <= set(estimate):
+        halves = UnitHalves.of(estimate)
+        used = ["estimate", "se", "id", *(() if halves is None else HALF_COLUMNS)]
+        others = estimate.drop(columns=used, errors="ignore")
+        own = estimate["estimate"], estimate["se"], estimate.get("id"), others
+    else:
+        raise InputError(
+            f'The table needs the columns "estimate" and "se", and has {listing(estimate, 12)}. '
+            "Read it with lib.read_league first."
+        )
+    found = _checked_columns(
+        own[0], own[1], own[2] if ids is None else ids, own[3] if extras is None else extras
+    )
+    if halves is not None:
+        halves.check(found.estimate, found.se)
+    return found._replace(halves=halves)
+
+
+def _checked_columns(
+    estimate: ArrayLike, se: ArrayLike, ids: ArrayLike | None, extras: pd.DataFrame | None
+) -> LeagueColumns:
     check_type("extras", extras, pd.DataFrame | None, "a DataFrame with a row for each unit")
     given = {"estimate": estimate, "se": se} | ({} if ids is None else {"ids": ids})
     shapes = [as_array(name, x, "one value for each unit").shape for name, x in given.items()]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from lib.data.responses import Responses
-from lib.datasets.catalogue import LEAGUES, TESTS
+from lib.datasets.catalogue import INTAKE, LEAGUES, TESTS
 from lib.errors import InputError, check_option, check_switch
 from lib.readers.files.opening import Source
 from lib.readers.options import Options
@@ -62,7 +62,7 @@ def load(name: str, *, partial_credit: bool = False) -> Responses:
 
 
 def observations(name: str) -> pd.DataFrame:
-    """The rows behind a league table: the unit, the outcome, then any covariates.
+    """The rows behind a league table: the unit, the outcome, then other columns.
 
     >>> list(observations("london_schools"))
     ['school', 'normexam', 'standLRT']
@@ -72,15 +72,16 @@ def observations(name: str) -> pd.DataFrame:
 
 
 def league(name: str, *, adjusted: bool = False) -> pd.DataFrame:
-    """A league table as the columns id, estimate, se and n. See `unit_means` for the method.
+    """A league table for `lib.fit_estimates`, as the columns id, estimate, se and n.
 
-    With `adjusted`, the estimates are value added: they allow for the pupils' intake.
+    With `adjusted`, the estimates are value added: they allow for the pupils' intake. The last
+    three columns are for `lib.audit`. See `unit_means` for the method.
 
-    >>> league("london_schools", adjusted=True).shape
-    (65, 4)
+    >>> list(league("london_schools", adjusted=True))
+    ['id', 'estimate', 'se', 'n', 'first_half', 'second_half', 'n_first']
     """
     check_switch("adjusted", adjusted)
     rows = observations(name)
-    if adjusted and rows.shape[1] < 3:
+    if adjusted and name not in INTAKE:
         raise InputError(f"{name!r} has no covariate to adjust for.")
-    return unit_means(rows.iloc[:, 0], rows.iloc[:, 1], rows.iloc[:, 2] if adjusted else None)
+    return unit_means(rows.iloc[:, 0], rows.iloc[:, 1], rows[INTAKE[name]] if adjusted else None)

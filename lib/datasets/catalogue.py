@@ -151,9 +151,11 @@ LEAGUES = {
     ),
     "lecturers": DataSet(
         "Students' ratings of lecturers at ETH Zurich",
-        "Mean of the ratings y, from 1 to 5, by lecturer d.",
+        "Mean of the ratings y, from 1 to 5, by lecturer d; s is the student.",
         "R package lme4, InstEval",
         "Lecture evaluations at ETH Zurich, anonymised",
         _LME4,
     ),
 }
+INTAKE = {"london_schools": "standLRT", "us_high_schools": "ses"}
+"""The covariate that value added allows for."""

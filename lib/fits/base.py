@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from lib.arrays import FloatArray
+from lib.auditing.result import Audit
 from lib.errors import InputError, as_numbers, check_count, check_option, check_type
 from lib.fits import description, display
 from lib.fits.monitoring import MonitoredFit
@@ -22,6 +23,7 @@ from lib.posterior.sampled import draws_that_fit, sample_abilities, sampled_esti
 from lib.posterior.summaries import Estimates, constrained_bayes_joint, estimates_from, places_below
 
 ESTIMATORS = ("exact", "draws")
+AUDIT_SEED = 1
 
 
 def _check_estimator(estimator: str, lottery_key: str, seed: int | None) -> None:
@@ -170,9 +172,31 @@ class BaseFit(MonitoredFit):
         """The labelled lines of the printed summary."""
         return description.facts(self, self._quartiles.mean(axis=(0, 1)), self._parameter_table)
 
+    @cached_property
+    def default_audit(self) -> Audit | None:
+        """The result of `lib.audit` with no options; None if the fit cannot be audited."""
+        if self.unauditable:
+            return None
+        return self.audited(None, None, np.random.default_rng(AUDIT_SEED))
+
+    @property
+    def audit_verdict(self) -> str:
+        """The verdict of that audit, or why there can be none."""
+        if self.default_audit is None:
+            return f"The stated errors cannot be audited: {self.unauditable}."
+        return self.default_audit.verdict
+
+    @property
+    def audit_warning(self) -> str:
+        """The verdict as a warning if the audit failed, and otherwise empty."""
+        failed = self.default_audit is not None and not self.default_audit.passed
+        return f"AUDIT FAILED. {self.audit_verdict}" if failed else ""
+
     def _summary(self) -> tuple[str, str, list[tuple[str, str]], tuple[str, ...]]:
-        warning = f"NOT CONVERGED: {self.failure}. Do not act on these figures."
-        return warning if self.failure else "", self.title, self.facts(), self.cautions
+        unconverged = f"NOT CONVERGED: {self.failure}. Do not act on these figures."
+        warning = f"{self.failure and unconverged} {self.audit_warning}".strip()
+        audit = "failed; see above" if self.audit_warning else self.audit_verdict
+        return warning, self.title, [*self.facts(), ("Audit", audit)], self.cautions
 
     def __repr__(self) -> str:
         return display.as_text(*self._summary())

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.data.leagues import checked_units
+from lib.data.leagues import League, checked_units
 from lib.data.responses import Responses
 from lib.dependence.given import BundlesLike, check_bundles, named_bundles
 from lib.dependence.result import Dependence
@@ -17,7 +17,7 @@ from lib.errors import check_share
 from lib.fits.answers.retest import day_variance
 from lib.fits.core import Settings
 from lib.fits.item import Fit
-from lib.fits.league import LeagueFit
+from lib.fits.league import LeagueFit, with_year
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
 from lib.models.items import item_model
 from lib.models.priors import Prior, resolve_prior
@@ -135,12 +135,13 @@ def _with_retest(fitted: Fit, retest: float) -> Fit:
 
 
 def fit_estimates(
-    estimate: ArrayLike,
-    se: ArrayLike,
+    estimate: League | pd.DataFrame | ArrayLike,
+    se: ArrayLike | None = None,
     prior: str | Prior = "adaptive",
     *,
     ids: ArrayLike | None = None,
     extras: pd.DataFrame | None = None,
+    retest: float | None = None,
     seed: int = 1,
     chains: int = 4,
     draws: int | None = None,
@@ -153,6 +154,13 @@ def fit_estimates(
     The priors are set on the standardised estimates, so the units of measurement change nothing,
     and the true values may all be equal.
 
+    In place of `estimate` and `se`, pass a whole table from `lib.read_league` or
+    `lib.datasets.league`. One that was made from observations can then be audited.
+
+    Standard errors cannot show how units vary from year to year. `retest` states the correlation
+    between two years' estimates. The variance that it leaves unexplained is added to every unit's
+    error, and the results are then about the part of each value that lasts.
+
     `ids` names the units; a Series indexed by names gives its own. `extras` are further columns for
     `persons()`. Series and `extras` are matched to `estimate` by index, lists and arrays by
     position. The other options are those of `fit`.
@@ -162,9 +170,15 @@ def fit_estimates(
     >>> league = lib.fit_estimates(schools.estimate, schools.se, ids=schools.id)
     >>> len(league.persons())
     65
+    >>> round(lib.fit_estimates(schools, retest=0.7).reliability.empirical, 1)
+    0.7
     """
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
-    values, errors, names, extras = checked_units(estimate, se, ids, extras)
+    if retest is not None:
+        check_share("retest", retest, 0.7)
+        retest = float(retest)
+    values, given, names, extras, halves = checked_units(estimate, se, ids, extras)
+    errors = with_year(values, given, retest)
     resolved = resolve_prior(prior, len(values))
     order = np.lexsort([errors, values])  # so that the order of the rows changes nothing
     ordered, ordered_errors = values[order], errors[order]
@@ -174,7 +188,7 @@ def fit_estimates(
     def as_fit(sampled: Draws) -> LeagueFit:
         rescaled = replace(sampled, means=centre + unit * sampled.means, sds=unit * sampled.sds)
         ran = replace(settings, restarts=warmed.restarts)
-        return LeagueFit(values, errors, names, prior, rescaled, ran, extras)
+        return LeagueFit(values, given, names, prior, rescaled, ran, extras, halves, retest)
 
     with progress_bar(progress) as show:
         standard = (ordered - centre) / unit, ordered_errors / unit

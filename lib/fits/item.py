@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lib.arrays import FloatArray, IntArray
+from lib.auditing.answers import audit_answers
+from lib.auditing.result import Audit
 from lib.data.responses import Responses
 from lib.dependence import wording
 from lib.dependence.given import Bundles
@@ -23,6 +25,7 @@ from lib.fits.base import BaseFit
 from lib.fits.core import Reliability, Settings
 from lib.fits.kind import BlanksInDoubt, Packed, Saved, Scorer, ShownInput
 from lib.fits.standards import SelectionLike, Standards, TiersLike
+from lib.headings import Names
 from lib.models.items import ItemModel, Items, item_model
 from lib.models.priors import Prior
 from lib.posterior.blocks import spaced_draws
@@ -32,6 +35,7 @@ from lib.posterior.population import population_moments
 from lib.posterior.suppliers.items import ItemPosteriors, pattern_log_likelihood
 from lib.posterior.suppliers.noise import Noise, without_noise
 from lib.posterior.waist import UNLIMITED, Limits
+from lib.readers.reading import as_new_responses
 from lib.sampler.draws import ItemDraws
 from lib.sampler.items.tallies import Tallies
 
@@ -332,6 +336,16 @@ class Fit(BaseFit):
         """That of some patterns of scores at these draws, over G, as (draw, row)."""
         tops = self.responses.max_scores
         return pattern_log_likelihood(rows, tops, self.model, self.draws, index)
+
+    @property
+    def unauditable(self) -> str:
+        """Nothing: every test has two items or more."""
+        return ""
+
+    def audited(self, halves: Names, on: object, rng: np.random.Generator) -> Audit:
+        """One half of the items against the other."""
+        persons = self.responses if on is None else as_new_responses(on, self.responses)
+        return audit_answers(self, persons, halves, rng)
 
     def own_parameters(self) -> tuple[list[str], list[FloatArray]]:
         """The item parameters that are free."""

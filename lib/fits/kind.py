@@ -15,10 +15,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lib.arrays import FloatArray, IntArray
+from lib.auditing.result import Audit
 from lib.data.responses import Responses
 from lib.errors import InputError
 from lib.fits.core import FitCore, Settings
 from lib.fits.standards import SelectionLike, Standards, TiersLike
+from lib.headings import Names
 from lib.models.priors import Prior
 from lib.posterior.item_fit import FittedItems
 from lib.sampler.draws import Draws
@@ -148,6 +150,17 @@ class FitKind(FitCore):
     def log_likelihood(self, rows: np.ndarray, index: IntArray) -> FloatArray:
         """That of some rows of `observations` at these draws, over G, as (draw, row)."""
         raise NotImplementedError("A kind that has observations must give their likelihood.")
+
+    # The audit.
+
+    @property
+    def unauditable(self) -> str:
+        """Why the data cannot be divided in two, as a clause; empty if they can."""
+        return f"{self.called} has no halves to compare"
+
+    def audited(self, halves: Names, on: object, rng: np.random.Generator) -> Audit:
+        """The result of `lib.audit`, whose keywords these are."""
+        raise self._lacks("halves to compare, so it cannot be audited.")
 
     # Parameters other than G.
 

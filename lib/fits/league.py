@@ -9,10 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from lib.arrays import FloatArray, IntArray
+from lib.auditing.result import Audit
+from lib.auditing.units import audit_units
+from lib.data.leagues import UnitHalves
 from lib.data.responses import row_numbers
+from lib.errors import InputError
 from lib.fits.base import BaseFit
 from lib.fits.core import Settings
 from lib.fits.kind import Packed, Saved, ShownInput
+from lib.headings import Names
 from lib.models.priors import Prior
 from lib.posterior.blocks import affordable
 from lib.posterior.moments import Averages, Moments, averages
@@ -20,6 +25,26 @@ from lib.posterior.suppliers.league import LeaguePosteriors
 from lib.sampler.draws import Draws
 
 _MOST_DRAWS = 2000
+
+
+def year_variance(estimate: FloatArray, se: FloatArray, retest: float | None) -> float:
+    """The variance that every unit's error must gain for two years to correlate `retest`.
+
+    That correlation is the share of the estimates' variance which lasts. The standard errors
+    account for some of the rest, and perhaps for all of it.
+
+    >>> year_variance(np.array([-2.0, 0.0, 2.0]), np.ones(3), retest=0.5)
+    1.0
+    """
+    if retest is None:
+        return 0.0
+    # Sorted, so that the order of the rows does not change even the rounding.
+    return max(0.0, float((1 - retest) * np.sort(estimate).var(ddof=1) - np.sort(se**2).mean()))
+
+
+def with_year(estimate: FloatArray, se: FloatArray, retest: float | None) -> FloatArray:
+    """The standard errors with the `year_variance` added."""
+    return np.hypot(se, np.sqrt(year_variance(estimate, se, retest)))
 
 
 class LeagueFit(BaseFit):
@@ -39,8 +64,8 @@ class LeagueFit(BaseFit):
 
     kind, called, noun = "estimates", "a league table", "unit"
     allows_for = (
-        "the standard errors. They do not allow for bias, such as differences in whom the units "
-        "serve."
+        "the standard errors, and any retest correlation that was stated. They do not allow for "
+        "bias, such as differences in whom the units serve."
     )
 
     def __init__(
@@ -52,17 +77,29 @@ class LeagueFit(BaseFit):
         draws: Draws,
         settings: Settings,
         extras: pd.DataFrame | None = None,
+        halves: UnitHalves | None = None,
+        retest: float | None = None,
     ) -> None:
         self.estimate, self.se = np.array(estimate, dtype=float), np.array(se, dtype=float)
         self.prior, self.draws, self.settings = prior, draws, settings
         self.has_ids, units = ids is not None, len(self.se)
         self.ids = row_numbers(units) if ids is None else np.array(ids, dtype=str)
         self.extras = pd.DataFrame(index=pd.RangeIndex(units)) if extras is None else extras
+        self.halves, self.retest = halves, retest
+
+    @cached_property
+    def year_variance(self) -> float:
+        """The variance that `retest` adds to each unit's error; 0 if it adds none."""
+        return year_variance(self.estimate, self.se, self.retest)
+
+    @cached_property
+    def _errors(self) -> FloatArray:
+        return with_year(self.estimate, self.se, self.retest)
 
     @cached_property
     def posteriors(self) -> LeaguePosteriors:
         """Every tie class's posterior, draw by draw."""
-        return LeaguePosteriors(self.estimate, self.se, self.draws)
+        return LeaguePosteriors(self.estimate, self._errors, self.draws)
 
     @property
     def classes(self) -> IntArray:
@@ -92,7 +129,26 @@ class LeagueFit(BaseFit):
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
         errors = f"from {self.se.min():.3g} to {self.se.max():.3g}, median {np.median(self.se):.3g}"
-        return [("Standard errors", errors), *super().facts()]
+        retest = [] if self.retest is None else [("Retest", self._retest_effect)]
+        return [("Standard errors", errors), *retest, *super().facts()]
+
+    @property
+    def _retest_effect(self) -> str:
+        if self.year_variance:
+            sd = np.sqrt(self.year_variance)
+            return f"{self.retest:g}, which adds an error with SD {sd:.3g} to every unit"
+        noise, whole = np.mean(self.se**2), self.estimate.var(ddof=1)
+        implied = 1 - noise / max(noise, whole)
+        return (
+            f"{self.retest:g}, which adds nothing: the standard errors already imply {implied:.2f}"
+        )
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What a reader should know before using the results."""
+        if self.retest is None or self.year_variance:
+            return super().cautions
+        return (f"The retest correlation is {self._retest_effect}.", *super().cautions)
 
     # What `FitKind` asks for.
 
@@ -132,8 +188,8 @@ class LeagueFit(BaseFit):
         return "True value, in the units of the estimates"
 
     def observations(self) -> np.ndarray:
-        """Each unit's estimate and standard error."""
-        return np.column_stack([self.estimate, self.se])
+        """Each unit's estimate and standard error, with any that `retest` adds."""
+        return np.column_stack([self.estimate, self._errors])
 
     def log_likelihood(self, rows: np.ndarray, index: IntArray) -> FloatArray:
         """That of some estimates at these draws, over G in closed form, as (draw, row)."""
@@ -149,12 +205,45 @@ class LeagueFit(BaseFit):
             by_draw.append(np.logaddexp.reduce(by_atom, axis=1))
         return np.array(by_draw)
 
+    @property
+    def unauditable(self) -> str:
+        """Why there is nothing to compare, if the halves of the units' rows are not known."""
+        if self.halves is not None:
+            return ""
+        return (
+            "that takes two halves of the observations behind each estimate, and the fit was given "
+            "only the estimates"
+        )
+
+    def audited(self, halves: Names, on: object, rng: np.random.Generator) -> Audit:
+        """The halves of each unit's rows, against the standard errors as they were given."""
+        if self.halves is None:
+            raise InputError(
+                f"{self.audit_verdict} Read the observations with lib.read_league, and pass its "
+                "whole result to lib.fit_estimates."
+            )
+        if halves is not None or on is not None:
+            raise InputError(
+                "A league table is audited on the halves that lib.read_league made: leave out "
+                "halves and on, and choose the halves there, with --split-by."
+            )
+        return audit_units(self.estimate, self.se, self.halves, rng)
+
     def pack(self) -> Packed:
-        """The estimates and their standard errors."""
-        return Packed({"estimate": ("person", self.estimate), "se": ("person", self.se)}, {})
+        """The estimates, their standard errors and halves, and the retest correlation."""
+        arrays: dict[str, Any] = {"estimate": ("person", self.estimate), "se": ("person", self.se)}
+        description: dict[str, Any] = {"retest": self.retest}
+        if self.halves is not None:
+            means, rows, description["split_by"] = self.halves
+            axes = ("half", "person")
+            arrays |= {"half_means": (axes, means), "half_rows": (axes, rows)}
+        return Packed(arrays, description)
 
     @classmethod
     def unpack(cls, saved: Saved) -> Self:
         """The fit that was saved."""
-        estimate, se, draws = saved.arrays["estimate"], saved.arrays["se"], saved.draws(Draws)
-        return cls(estimate, se, saved.ids, saved.prior, draws, saved.settings, saved.extras)
+        arrays, about, halves = saved.arrays, saved.description, None
+        if "half_means" in arrays:
+            halves = UnitHalves(arrays["half_means"], arrays["half_rows"], about["split_by"])
+        given = arrays["estimate"], arrays["se"], saved.ids, saved.prior, saved.draws(Draws)
+        return cls(*given, saved.settings, saved.extras, halves, about.get("retest"))

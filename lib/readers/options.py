@@ -84,9 +84,10 @@ class LeagueOptions:
     missing: object = None
     decimal: str | None = None
     repeats: str | None = None
+    split_by: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("id", "estimate", "se", "unit", "value", "adjust_for"):
+        for name in ("id", "estimate", "se", "unit", "value", "adjust_for", "split_by"):
             check_column_name(name, getattr(self, name))
         if self.unit and self.id and self.unit != self.id:
             raise InputError("Both --unit and --id name the column of units: pass one.")

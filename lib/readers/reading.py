@@ -114,6 +114,7 @@ def read_league(
     unit: str | None = None,
     value: str | None = None,
     adjust_for: str | None = None,
+    split_by: str | None = None,
     missing: object = None,
     decimal: str | None = None,
     repeats: str | None = None,
@@ -126,11 +127,17 @@ def read_league(
     for. `decimal` is "." or ",", and is needed only for numbers such as 1,234. The other options
     are those of `lib.read_responses`.
 
+    For `lib.audit`, each unit's observations are divided into an earlier and a later half, in the
+    order of the file. `split_by` names a column, such as the class or the year, to order them by
+    instead; rows that share its value stay together. It changes no estimate.
+
     >>> table = pd.DataFrame({"school": ["A", "B"], "estimate": ["0,4", "-0,1"], "se": [0.2, 0.3]})
     >>> read_league(table).estimate
     array([ 0.4, -0.1])
     """
-    options = LeagueOptions(id, estimate, se, unit, value, adjust_for, missing, decimal, repeats)
+    options = LeagueOptions(
+        id, estimate, se, unit, value, adjust_for, missing, decimal, repeats, split_by
+    )
     return to_league(Source(source, sheet, Encoding.checked(encoding)), options)
 
 

@@ -66,10 +66,7 @@ def league(request: Request, lower_is_better: bool) -> None:
     units = read_league(request.file, **request.reading)
     print(f"Read {request.file.name}: {units}", flush=True)
     request.check_against(units.ids, units.extras)
-    options = {"ids": units.ids, "extras": units.extras, "on_unconverged": "keep"}
-    fitted = _converged(
-        fit_estimates(units.estimate, units.se, **options, **request.fitting), request
-    )
+    fitted = _converged(fit_estimates(units, **request.fitting, on_unconverged="keep"), request)
     swap = {"top": "bottom", "bottom": "top"} if lower_is_better else {}
     selecting = {swap.get(name, name): value for name, value in request.selecting.items()}
     selection = select(fitted, **selecting) if selecting else None
@@ -99,7 +96,8 @@ def score(request: Request, saved: Path) -> None:
     if warning := unconverged(fitted):
         print(warning, file=sys.stderr)
         about.insert(0, ("Warning", warning))
-    cautions = [f"Of the fitted persons: {caution}" for caution in own_cautions(fitted)]
+    said = [fitted.audit_warning, *own_cautions(fitted)]
+    cautions = [f"Of the fitted persons: {caution}" for caution in filter(None, said)]
     about += [("Caution", caution) for caution in cautions]
     persons = scorer.score(responses, **request.content)
     ranks = f"Each is ranked alone among the {fitted.n_persons:,} fitted persons; 1 is the lowest."

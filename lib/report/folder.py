@@ -105,11 +105,13 @@ def write_report(
         "Items": results.items,
         "Tiers": levels.table,
         "Groups": means,
+        "Audit": None if fit.default_audit is None else fit.default_audit.table.reset_index(),
         "Sensitivity": None if sensitivity is None else sensitivity.contrasts,
         "Diagnostics": fit.diagnostics(),
     }
     about = [
         ("Summary", f"{results.warning} {results.findings.verdict}".strip()),
+        ("Audit", fit.audit_warning or fit.audit_verdict),
         *(("Caution", caution) for caution in results.cautions),
         ("Ranks", results.direction),
         *([("Selection", selection.headline), *selection.facts()] if selection else []),

@@ -15,7 +15,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lib.auditing.result import Audit
 from lib.figures import style
+from lib.figures.auditing import AUDIT_HEIGHT, audit
 from lib.figures.people import height_for
 from lib.figures.population import population_density
 from lib.figures.ranks import caterpillar
@@ -121,6 +123,12 @@ def _picture(draw: Callable[[Axes], object], height: float) -> dict[str, str]:
     return found
 
 
+def _audit_picture(found: Audit | None) -> dict[str, str] | None:
+    if found is None or found.table.isna().all(axis=None):
+        return None
+    return _picture(lambda ax: audit(found, ax), AUDIT_HEIGHT)
+
+
 def _tables(results: Results) -> dict[str, PageTable]:
     fit, persons = results.fit, results.persons
     checks = fit.diagnostics().dropna(subset="rhat").sort_values(["passes", "ess_bulk"]).head(5)
@@ -182,6 +190,7 @@ def render(results: Results) -> str:
             lambda ax: caterpillar(fit, ax, tiers=results.tiers, level=level),
             height_for(fit.n_persons),
         ),
+        audit=_audit_picture(fit.default_audit),
         population=_picture(lambda ax: population_density(fit, ax, level=level), 2.8),
         data=Markup(data.replace("<", "\\u003c")),
         script=Markup(script),

@@ -140,7 +140,9 @@ class Results:
         ]
 
     def __repr__(self) -> str:
-        lines = [fill(line, 88) for line in (self.warning, self.findings.verdict) if line]
+        opening = self.warning, self.fit.audit_warning, self.findings.verdict
+        lines = [fill(line, 88) for line in opening if line]
         lines += [f"  {found.figure} {found.label}" for found in self.findings.each()]
+        lines += [] if self.fit.audit_warning else [fill(self.fit.audit_verdict, 88)]
         lines += [fill(self.direction, 88), *bullets(self.cautions)]
         return "\n".join(lines + ([f"\n{self.selection}"] if self.selection else []))

@@ -15,4 +15,4 @@ def checked_league(units: Measured, notes: list[str]) -> League:
     others = {name: carried(units.others[name]) for name in units.others}
     extras = pd.DataFrame(others, index=range(len(units.ids)))
     estimate, se = units.numbers.to_numpy().T
-    return League(units.ids, estimate, se, extras, tuple(notes))
+    return League(units.ids, estimate, se, extras, tuple(notes), units.halves)

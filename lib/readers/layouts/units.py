@@ -21,7 +21,8 @@ class UnitLayout:
     """The rows of a league table, the unit of each, and what the columns hold.
 
     `measures` names the estimate and its standard error; or, if the rows are `observations`, the
-    value and any covariate. `who` names the units, unless they are numbered by row.
+    value and any covariate. `who` names the units, unless they are numbered by row. `split_by`
+    names the clusters of observations, if any.
     """
 
     frame: pd.DataFrame
@@ -30,11 +31,14 @@ class UnitLayout:
     measures: list[str]
     others: list[str]
     observations: bool
+    split_by: str | None = None
 
 
 def find_units(table: Table, options: LeagueOptions, notes: list[str]) -> UnitLayout:
     """The units in `table`. Decisions go into `notes`."""
     if not (options.unit or options.value or options.adjust_for):
+        if options.split_by:
+            raise InputError("--split-by: this needs a row for each observation. Name --unit too.")
         return _estimates(table.frame, options, notes)
     if options.estimate or options.se:
         raise InputError("Pass --estimate and --se, or --unit and --value, but not both pairs.")
@@ -73,6 +77,7 @@ def _observations(table: pd.DataFrame, options: LeagueOptions, notes: list[str])
     free = list(table.columns)
     who = _take(free, options.unit or options.id, "--unit", UNIT_NAMES)
     covariate = _take(free, options.adjust_for, "--adjust-for", ())
+    split_by = _take(free, options.split_by, "--split-by", ())
     outcome = _take(free, options.value, "--value", ESTIMATE_NAMES)
     if not outcome and len(free) == 1:
         outcome = free.pop()
@@ -81,4 +86,5 @@ def _observations(table: pd.DataFrame, options: LeagueOptions, notes: list[str])
     table = without_summaries(table, {who}, notes)
     codes, words = labels(table, who)
     measures = [outcome, *filter(None, [covariate])]
-    return UnitLayout(table, np.array(words, object)[codes], who, measures, free, observations=True)
+    ids = np.array(words, object)[codes]
+    return UnitLayout(table, ids, who, measures, free, observations=True, split_by=split_by)

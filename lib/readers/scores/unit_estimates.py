@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lib.arrays import IntArray
+from lib.cells import distinct, number, token
+from lib.data.leagues import UnitHalves
 from lib.errors import InputError, listing
 from lib.readers.layouts.units import UnitLayout
 from lib.readers.options import LeagueOptions
@@ -20,6 +23,7 @@ class Measured:
     ids: np.ndarray
     numbers: pd.DataFrame
     others: pd.DataFrame
+    halves: UnitHalves | None = None
 
 
 def measure_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) -> Measured:
@@ -33,16 +37,39 @@ def measure_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) 
 
 
 def _averaged(layout: UnitLayout, numbers: pd.DataFrame, notes: list[str]) -> Measured:
-    units = unit_means(layout.ids[layout.frame.index.isin(numbers.index)], *numbers.to_numpy().T)
+    kept, by = layout.frame.index.isin(numbers.index), layout.split_by
     outcome, *covariate = layout.measures
+    units = unit_means(
+        layout.ids[kept],
+        numbers[outcome],
+        numbers[covariate[0]] if covariate else None,
+        None if by is None else _in_order(layout.frame.loc[kept, by]),
+    )
     allowing = f', allowing for "{covariate[0]}"' if covariate else ""
     notes.append(
         f'Took the mean of "{outcome}" for each "{layout.who}"{allowing}, from {len(numbers):,} '
         "rows. Standard errors use the variance within units, pooled."
     )
+    if (halves := UnitHalves.of(units, by)) is None:
+        notes.append(
+            f'The rows are sorted by "{outcome}", so their two halves cannot audit the errors. '
+            "Give them in their original order, or name a column to split them by."
+        )
     if layout.others:
         notes.append(f"Not used: {listing(layout.others, len(layout.others))}.")
-    return Measured(units.id.to_numpy(object), units[["estimate", "se"]], units[["n"]])
+    return Measured(units.id.to_numpy(object), units[["estimate", "se"]], units[["n"]], halves)
+
+
+def _in_order(cells: pd.Series) -> IntArray:
+    """Each row's cluster, numbered in the order of the labels: the rows' may follow the values."""
+    codes, words = distinct(cells, token)
+    if "" in words:
+        rows = listing(cells.index[codes == words.index("")], quote="")
+        raise InputError(
+            f'Column "{cells.name}" is blank in row {rows}. Fill it in, or leave out --split-by.'
+        )
+    order = np.lexsort([np.array(words), np.array(list(map(number, words)))])
+    return np.argsort(order)[codes]
 
 
 def _as_published(
