@@ -1,4 +1,5 @@
 from . import style as style
+from .auditing import audit as audit
 from .chains import slowest_trace as slowest_trace
 from .markdown import table as table
 from .measurement import reliability_by_nodes as reliability_by_nodes
