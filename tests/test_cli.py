@@ -20,7 +20,7 @@ from lib import cli
 from lib.errors import SWITCHES
 from lib.report.commands import compile_notice
 
-PRODUCTS = ["fit.nc", "items.csv", "persons.csv", "report.html", "results.xlsx"]
+PRODUCTS = ["fit.nc", "items.csv", "pairs.csv", "persons.csv", "report.html", "results.xlsx"]
 
 
 def answers():

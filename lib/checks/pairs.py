@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 from scipy.stats import pearson3
 
@@ -52,6 +53,7 @@ def check_pairs(fit: BaseFit) -> pd.DataFrame:
     - `p_value`: the chance of an excess so large, not adjusted for the number of pairs.
     - `flag`: "go together" if `excess` is over 0.1 and `p_value` is below 0.05 over the number of
       pairs. So chance flags any pair at all in under 5 % of tests.
+    - `bundle`: the bundle that holds both items, if any. The stated errors allow for such a pair.
 
     The largest excess comes first. Beyond 100,000 persons the check uses a random 100,000.
 
@@ -87,9 +89,20 @@ def check_pairs(fit: BaseFit) -> pd.DataFrame:
             "excess": excess,
             "p_value": p_value,
             "flag": np.where(flagged, FLAG, ""),
+            "bundle": _shared_bundles(fit, items)[pair],
         }
     )
     return table.sort_values("excess", ascending=False, kind="stable", ignore_index=True)
+
+
+def _shared_bundles(fit: BaseFit, items: NDArray[np.object_]) -> NDArray[np.object_]:
+    """As (item, item), the name of the first bundle that holds both."""
+    shared = np.full((len(items), len(items)), "", dtype=object)
+    for layer in reversed(fit.bundle_layers):
+        for name, members in layer.items():
+            inside = np.isin(items, members)
+            shared[np.ix_(inside, inside)] = name
+    return shared
 
 
 def _sums(scores: ScoreArray, model: MeanModel) -> _Sums:

@@ -14,7 +14,7 @@ from lib.figures import style
 from lib.figures.people import shortened
 from lib.fits.base import BaseFit
 
-HEIGHT = 5.8
+MAP_HEIGHT = 5.8
 _MOST_NAMED = 40
 _MOST_MARKED = 80
 _NARROWEST_SCALE = 0.25
@@ -37,7 +37,7 @@ def residual_correlations(fit: BaseFit, ax: Axes | None = None) -> Figure:
 @style.styled
 def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """`residual_correlations`, for a caller who has the result of `check_pairs`."""
-    bundles = list(getattr(fit, "bundles", {}).values())
+    bundles = [items for layer in fit.bundle_layers[:1] for items in layer.values()]
     order = pd.Index(
         [*(x for items in bundles for x in items), *fit.fitted_items().responses.items]
     )
@@ -48,7 +48,7 @@ def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figur
     # Chance alone must look pale, however few the persons.
     limit = max(_NARROWEST_SCALE, 4 / np.sqrt(pairs["n"].median())) if len(pairs) else 1.0
 
-    ax = style.axes(ax, height=HEIGHT)
+    ax = style.axes(ax, height=MAP_HEIGHT)
     image = ax.imshow(excess, cmap=_COLOURS, vmin=-limit, vmax=limit, interpolation="nearest")
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.15, 0.03, 0.7)), extend="both")
     bar.set_label("Residual correlation, less that expected")

@@ -364,6 +364,11 @@ class Fit(BaseFit):
         """The discrimination, in a model without slopes."""
         return () if self.model.has_slopes else ("discrimination",)
 
+    @property
+    def bundle_layers(self) -> tuple[Bundles, ...]:
+        """Those of `dependence`."""
+        return self.dependence.layers
+
     def fitted_items(self) -> FittedItems:
         """The responses and the items' draws."""
         return FittedItems(self.responses, self.draws)

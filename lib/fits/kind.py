@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from lib.arrays import FloatArray, IntArray
 from lib.auditing.result import Audit
 from lib.data.responses import Responses
+from lib.dependence.given import Bundles
 from lib.errors import InputError
 from lib.fits.core import FitCore, Settings
 from lib.fits.standards import SelectionLike, Standards, TiersLike
@@ -181,6 +182,11 @@ class FitKind(FitCore):
     @property
     def fixed_item_columns(self) -> tuple[str, ...]:
         """The columns of `item_table` that the model makes the same for every item."""
+        return ()
+
+    @property
+    def bundle_layers(self) -> tuple[Bundles, ...]:
+        """The bundles of items, and then any others that cut across them."""
         return ()
 
     def fitted_items(self) -> FittedItems:

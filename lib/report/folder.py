@@ -27,7 +27,15 @@ if TYPE_CHECKING:
     from lib.comparison.sensitivity import Sensitivity
 
 DIAGNOSTICS = "diagnostics.csv"
-PRODUCTS = ("report.html", "persons.csv", "items.csv", "results.xlsx", "fit.nc", DIAGNOSTICS)
+PRODUCTS = (
+    "report.html",
+    "persons.csv",
+    "items.csv",
+    "pairs.csv",
+    "results.xlsx",
+    "fit.nc",
+    DIAGNOSTICS,
+)
 
 
 def check_content(level: float = 0.9, **rates: float) -> None:
@@ -56,7 +64,7 @@ def write_report(
     provenance: Sequence[tuple[str, str]] = (),
     force: bool = False,
 ) -> Results:
-    """Write report.html, persons.csv, items.csv, results.xlsx and fit.nc into the folder `out`.
+    """Write report.html, results.xlsx, fit.nc and the main tables as CSV into the folder `out`.
 
     The page is one file that needs no network. `selection` and `sensitivity` are results of
     `lib.select` and `lib.sensitivity`, and `groups` names a column whose groups are compared.
@@ -70,7 +78,7 @@ def write_report(
     >>> with tempfile.TemporaryDirectory() as out:
     ...     results = lib.write_report(fit, out, selection=lib.select(fit, bottom=50))
     ...     sorted(os.listdir(out))
-    ['fit.nc', 'items.csv', 'persons.csv', 'report.html', 'results.xlsx']
+    ['fit.nc', 'items.csv', 'pairs.csv', 'persons.csv', 'report.html', 'results.xlsx']
     """
     check_fit(fit)
     check_content(level=level, misorder_rate=misorder_rate, boundary_rate=boundary_rate)
@@ -103,6 +111,7 @@ def write_report(
     sheets = {
         f"{results.noun.capitalize()}s": results.persons,
         "Items": results.items,
+        "Pairs": results.written_pairs,
         "Tiers": levels.table,
         "Groups": means,
         "Audit": None if fit.default_audit is None else fit.default_audit.table.reset_index(),
@@ -123,9 +132,9 @@ def write_report(
     with staged(folder, replacing=PRODUCTS) as scratch:
         (scratch / "report.html").write_text(render(results), "utf-8")
         write_csv(results.persons, scratch / "persons.csv", fit.extras.shape[1])
-        if results.items is not None:
-            write_csv(results.items, scratch / "items.csv")
         tables = {name: table for name, table in sheets.items() if table is not None}
+        for name in tables.keys() & {"Items", "Pairs"}:
+            write_csv(tables[name], scratch / f"{name.lower()}.csv")
         write_workbook(tables, about, scratch / "results.xlsx")
         saved.save(scratch / "fit.nc")
     return results

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lib.cells import text
-from lib.report.results import Results
+from lib.report.results import PERSON_FIT, Results
 from lib.report.sheets import fits_a_float
 
 MOST_ROWS = 250_000
@@ -87,6 +87,8 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
     yield ListedColumn.of_numbers("SD", number, table["psd"])
     if (noted := table["status"] != "ok").any():
         yield ListedColumn.of_texts("Note", table["status"].where(noted).str.replace("_", " "))
+    if results.person_flags is not None and (table[PERSON_FIT] != "").any():
+        yield ListedColumn.of_texts("Pattern", table[PERSON_FIT])
     for name, cells in extras.items():
         if fits_a_float(cells):
             yield ListedColumn.of_numbers(str(name), "{:.15g}", cells)

@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from lib.auditing.result import Audit
 from lib.figures import style
 from lib.figures.auditing import AUDIT_HEIGHT, audit
+from lib.figures.pairs import MAP_HEIGHT, pair_map
 from lib.figures.people import height_for
 from lib.figures.population import population_density
 from lib.figures.ranks import caterpillar
@@ -27,6 +28,7 @@ from lib.report.results import BOTH_WAYS, Results
 _HERE = Path(__file__).parent
 _PAGE_ROWS = 50
 _MOST_LISTED = 200
+_MOST_PAIRS = 15
 _PHONE_WIDTH = 3.9  # inches, so that labels keep their size on a narrow screen
 
 _ITEMS = {
@@ -39,6 +41,15 @@ _ITEMS = {
     "item_rest": ("Item-rest correlation", "{:z.2f}"),
     "infit": ("Infit", "{:.2f}"),
     "outfit": ("Outfit", "{:.2f}"),
+}
+_PAIRS = {
+    "first": ("Item", "{}"),
+    "second": ("With", "{}"),
+    "n": ("Persons", "{:,}"),
+    "q3": ("Q3", "{:z.2f}"),
+    "expected": ("Expected", "{:z.2f}"),
+    "excess": ("Excess", "{:z.2f}"),
+    "bundle": ("Bundle", "{}"),
 }
 _DIAGNOSTICS = {
     "quantity": ("Quantity", "{}"),
@@ -109,12 +120,12 @@ def _table(
 
 
 @style.styled
-def _picture(draw: Callable[[Axes], object], height: float) -> dict[str, str]:
-    """A figure as data URLs, at the width of a page and of a phone."""
+def _picture(draw: Callable[[Axes], object], height: float, square: bool = False) -> dict[str, str]:
+    """A figure as data URLs, at the width of a page and of a phone. A `square` keeps its shape."""
     figure, found = Figure((style.WIDTH, height)), {}
     draw(figure.subplots())
     for name, width in (("wide", style.WIDTH), ("narrow", _PHONE_WIDTH)):
-        figure.set_size_inches(width, height)
+        figure.set_size_inches(width, height * width / style.WIDTH if square else height)
         buffer = io.BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name.
@@ -129,6 +140,13 @@ def _audit_picture(found: Audit | None) -> dict[str, str] | None:
     return _picture(lambda ax: audit(found, ax), AUDIT_HEIGHT)
 
 
+def _pairs_picture(results: Results) -> dict[str, str] | None:
+    pairs = results.pairs
+    if pairs is None or pairs.empty:
+        return None
+    return _picture(lambda ax: pair_map(results.fit, pairs, ax), MAP_HEIGHT, square=True)
+
+
 def _tables(results: Results) -> dict[str, PageTable]:
     fit, persons = results.fit, results.persons
     checks = fit.diagnostics().dropna(subset="rhat").sort_values(["passes", "ess_bulk"]).head(5)
@@ -139,6 +157,8 @@ def _tables(results: Results) -> dict[str, PageTable]:
     if results.items is not None:
         items = results.items.drop(columns=list(fit.fixed_item_columns))
         tables["items"] = _table(items, _ITEMS, len(items))
+    if results.pairs is not None:
+        tables["pairs"] = _table(results.pairs.query("flag != ''"), _PAIRS, _MOST_PAIRS)
     if BOTH_WAYS[0] in persons:
         tables["few"] = _table(persons[persons["status"] == "few_answers"], _FEW)
     if results.selection is not None and results.selection.groups is not None:
@@ -191,6 +211,7 @@ def render(results: Results) -> str:
             height_for(fit.n_persons),
         ),
         audit=_audit_picture(fit.default_audit),
+        pair_map=_pairs_picture(results),
         population=_picture(lambda ax: population_density(fit, ax, level=level), 2.8),
         data=Markup(data.replace("<", "\\u003c")),
         script=Markup(script),

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from lib.checks.pairs import check_pairs
+from lib.checks.persons import RATE, STOPPED, check_persons
 from lib.decisions.result import Selection
 from lib.decisions.selection import unconverged
 from lib.decisions.tiers import Tiers
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from lib.comparison.sensitivity import Sensitivity
 
 BOTH_WAYS = ("percentile_blanks_missing", "percentile_blanks_wrong")
+PERSON_FIT = "person_fit"
+_MOST_PAIRS = 5000
 _GROUPS_CAUTION = (
     "The model knows nothing of the groups, so it understates their differences by about the "
     "reliability, and their intervals can miss."
@@ -30,6 +34,23 @@ _GROUPS_CAUTION = (
 def own_cautions(fit: BaseFit) -> list[str]:
     """The fit's cautions, without the notes on how its data were read."""
     return [caution for caution in fit.cautions if caution not in fit.notes]
+
+
+def _person_fit_caution(flags: pd.Series, persons: int) -> str:
+    stopped = int((flags == STOPPED).sum())
+    odd, by_chance = int((flags != "").sum()) - stopped, RATE * persons
+    said = []
+    if odd:
+        said.append(
+            f"{odd:,} of the {persons:,} persons answered in an unusual pattern; chance alone "
+            f"would flag up to about {by_chance:,.{int(by_chance < 10)}f}."
+        )
+    if stopped:
+        said.append(f"{stopped:,} left the end of the test blank, which was scored wrong.")
+    return (
+        f"{' '.join(said)} The column {PERSON_FIT} says who. A flag changes no score or rank, and "
+        "is only a reason to look at the answers."
+    )
 
 
 def bullets(lines: Sequence[str]) -> list[str]:
@@ -67,6 +88,8 @@ class Results:
         """What the page, the workbook and the terminal all say beside the findings."""
         found = own_cautions(self.fit)
         found += [x for x in self.tiers.cautions if x != unconverged(self.fit)]
+        if self.person_flags is not None and (self.person_flags != "").any():
+            found.append(_person_fit_caution(self.person_flags, self.fit.n_persons))
         if self.groups is not None:
             found.append(_GROUPS_CAUTION)
         if self.sensitivity is not None and not self.sensitivity.converged:
@@ -81,7 +104,7 @@ class Results:
 
     @cached_property
     def persons(self) -> pd.DataFrame:
-        """`fit.persons()`, with each one's tier and any decision before the input's columns."""
+        """`fit.persons()`, with any tier, decision and flag before the input's columns."""
         table = self.fit.persons(level=self.level)
         own = table.shape[1] - self.fit.extras.shape[1]
         added: dict[str, Any] = {"tier": self.tiers.persons["tier"]}
@@ -89,6 +112,8 @@ class Results:
         if self.selection is not None:
             added |= self.selection.persons.drop(columns=["id", "group"], errors="ignore")
         added |= self._both_ways(table)
+        if self.person_flags is not None:
+            added[PERSON_FIT] = self.person_flags
         extras = table.iloc[:, own:].rename(columns=lambda c: f"{c}_input" if c in added else c)
         return pd.concat([table.iloc[:, :own], pd.DataFrame(added), extras], axis=1)
 
@@ -114,6 +139,23 @@ class Results:
     def items(self) -> pd.DataFrame | None:
         """`fit.items()`; None for a fit without items."""
         return self.fit.item_table()
+
+    @cached_property
+    def person_flags(self) -> pd.Series | None:
+        """The `flag` of `lib.check_persons`; None for a fit without items."""
+        return None if self.items is None else check_persons(self.fit)["flag"]
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame | None:
+        """`lib.check_pairs(fit)`; None for a fit without items."""
+        return None if self.items is None else check_pairs(self.fit)
+
+    @property
+    def written_pairs(self) -> pd.DataFrame | None:
+        """The 5,000 `pairs` with the largest excess, and any others that are flagged."""
+        if (pairs := self.pairs) is None:
+            return None
+        return pairs[(pairs.index < _MOST_PAIRS) | (pairs["flag"] != "")]
 
     @cached_property
     def findings(self) -> Findings:
