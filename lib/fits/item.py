@@ -18,9 +18,10 @@ from lib.dependence.given import Bundles
 from lib.dependence.result import Dependence
 from lib.errors import InputError, check_option
 from lib.fits.answers import newcomers, packing, raw_scores
-from lib.fits.answers.information import w_bar_over_forms
+from lib.fits.answers.information import forms_taken, w_bar_over_forms
 from lib.fits.answers.item_parameters import ItemParameters
 from lib.fits.answers.statuses import counts, statuses
+from lib.fits.answers.typical_forms import FittedForms, typical_forms
 from lib.fits.base import BaseFit
 from lib.fits.core import Reliability, Settings
 from lib.fits.kind import BlanksInDoubt, Packed, Saved, Scorer, ShownInput
@@ -372,6 +373,14 @@ class Fit(BaseFit):
     def fitted_items(self) -> FittedItems:
         """The responses and the items' draws."""
         return FittedItems(self.responses, self.draws)
+
+    def fitted_forms(self) -> FittedForms:
+        """The forms that were taken, with the items and the noise at their posterior means."""
+        taken, shares = typical_forms(*forms_taken(self.responses.scores, self.classes))
+        noise = self.noise or Noise(None, np.zeros(1), np.zeros(1))
+        variances = noise.scales.mean() * noise.by_form(taken), float(noise.common.mean())
+        forms = [self.mean_items.only(form) for form in taken]
+        return FittedForms(forms, shares, *variances, self.population, self.limits)
 
     def scorer(self, name: str) -> Scorer:
         """The fit itself."""

@@ -19,6 +19,7 @@ from lib.auditing.result import Audit
 from lib.data.responses import Responses
 from lib.dependence.given import Bundles
 from lib.errors import InputError
+from lib.fits.answers.typical_forms import FittedForms
 from lib.fits.core import FitCore, Settings
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
@@ -192,6 +193,13 @@ class FitKind(FitCore):
     def fitted_items(self) -> FittedItems:
         """The responses and the items' draws, for checking one against the other."""
         raise self._lacks("item responses, which this check needs: pass the result of lib.fit.")
+
+    def fitted_forms(self) -> FittedForms:
+        """The test that a plan lengthens or shortens."""
+        raise self._lacks(
+            "items to add or drop, so it cannot be planned from. Pass the result of lib.fit, or "
+            'the shape of a population, such as "normal".'
+        )
 
     def scorer(self, name: str) -> Scorer:
         """What scores newcomers against this fit, which an error calls `name`."""

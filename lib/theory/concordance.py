@@ -16,7 +16,7 @@ from lib.models.scores import raw_score_is_sufficient, weighted_likelihood
 from lib.models.shapes import Shape, ShapeLike, as_shape
 from lib.theory.assignment import Bands
 from lib.theory.design import Design, as_design
-from lib.theory.noise import NO_NOISE, Noise, as_noise
+from lib.theory.noise import NO_NOISE, NoiseSDs, as_noise
 from lib.theory.outcomes import TOP_DECILE, ExtremeGroup, Outcomes
 
 _POINT_RULES: dict[str, Callable[..., Nodes]] = {
@@ -106,7 +106,7 @@ def outcomes(
     assignment: str = "ignored",
     group: ExtremeGroup = TOP_DECILE,
     nodes: Nodes | None = None,
-    noise: Noise = NO_NOISE,
+    noise: NoiseSDs = NO_NOISE,
 ) -> Outcomes:
     """The joint distribution of θ, form and raw score, from which every rule can be graded.
 
@@ -139,7 +139,7 @@ def design_nodes(shape: Shape, design: Design, group: ExtremeGroup) -> Nodes:
 
 
 def design_w_bar(
-    shape: Shape, design: Design, nodes: Nodes | None = None, noise: Noise = NO_NOISE
+    shape: Shape, design: Design, nodes: Nodes | None = None, noise: NoiseSDs = NO_NOISE
 ) -> float:
     """w̄, with 1/J averaged over persons and the forms that they take; NaN if that is infinite."""
     forms = design.forms

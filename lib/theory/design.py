@@ -13,7 +13,7 @@ from lib.models.items import Items
 from lib.models.scores import score_probabilities, sum_of_scores
 from lib.models.shapes import Shape
 from lib.theory.assignment import Bands, checked_shares
-from lib.theory.noise import NO_NOISE, Noise
+from lib.theory.noise import NO_NOISE, NoiseSDs
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Design:
         return self._by_form(list(self.assignment.probabilities(shape, theta).T))
 
     def outcome_probabilities(
-        self, shape: Shape, theta: FloatArray, noise: Noise = NO_NOISE
+        self, shape: Shape, theta: FloatArray, noise: NoiseSDs = NO_NOISE
     ) -> tuple[list[FloatArray], list[FloatArray]]:
         """Pr(form, raw score | θ) and Pr(raw score | θ, form fixed), each (θ, score) by form."""
         points, average = noise.sitting(theta, self.forms)

@@ -18,7 +18,6 @@ from lib.models.shapes import Shape
 from lib.theory.outcomes import ExtremeGroup
 
 _REACH = 6.5  # SDs
-_NEGLIGIBLE_SD = 1e-6
 _LARGEST_SD = 10
 
 
@@ -32,18 +31,21 @@ class NormalAverage(NamedTuple):
 def normal_average(theta: FloatArray, sd: float, resolution: float) -> NormalAverage:
     """The trapezoid rule, for an f with no feature narrower than a normal of SD `resolution`.
 
-    The points lie on one lattice, so that neighbouring θ share them.
+    The points lie on one lattice, so that neighbouring θ share them. A δ that is too small
+    for that is taken as ±`sd`.
 
     >>> points, weights = normal_average(np.array([0.0, 2.0]), sd=0.5, resolution=1)
     >>> (weights @ points**2).round(6)
     array([0.25, 4.25])
     """
-    if sd < _NEGLIGIBLE_SD:
-        return NormalAverage(theta, csr_array((np.ones(len(theta)), np.diag_indices(len(theta)))))
-    step = 0.9 * min(sd, resolution)
-    reach = np.ceil(_REACH * sd / step)
-    near = step * (np.rint(theta / step)[:, None] + np.arange(-reach, reach + 1))
-    height = np.exp(-(((near - theta[:, None]) / sd) ** 2) / 2)
+    if sd < resolution / 10:
+        near = theta[:, None] + np.unique([-sd, sd])
+        height = np.ones_like(near)
+    else:
+        step = 0.9 * min(sd, resolution)
+        reach = np.ceil(_REACH * sd / step)
+        near = step * (np.rint(theta / step)[:, None] + np.arange(-reach, reach + 1))
+        height = np.exp(-(((near - theta[:, None]) / sd) ** 2) / 2)
     height /= height.sum(axis=1, keepdims=True)
     points, columns = np.unique(near.ravel(), return_inverse=True)
     rows = np.arange(len(theta)).repeat(near.shape[1])
@@ -51,7 +53,7 @@ def normal_average(theta: FloatArray, sd: float, resolution: float) -> NormalAve
 
 
 @dataclass(frozen=True)
-class Noise:
+class NoiseSDs:
     """An item is answered at θ + δ + γ, with δ for the sitting and γ for the item's bundle.
 
     Both are normal, and are drawn afresh for each person. A form's items are dealt to its bundles
@@ -100,7 +102,7 @@ class Noise:
         return reduce(sum_of_scores, map(bundle, dealt.reshape(self.bundle_size, -1).T)).T
 
 
-NO_NOISE = Noise()
+NO_NOISE = NoiseSDs()
 
 
 def _resolution(form: Items) -> float:
@@ -109,7 +111,7 @@ def _resolution(form: Items) -> float:
     return 1 / max(np.sqrt(most), form.discrimination.max())
 
 
-def as_noise(bundle_size: int | None, bundle_sd: float | None, day_sd: float | None) -> Noise:
+def as_noise(bundle_size: int | None, bundle_sd: float | None, day_sd: float | None) -> NoiseSDs:
     """Check what a user passes under these names."""
     for name, sd in (("bundle_sd", bundle_sd), ("day_sd", day_sd)):
         if sd is not None:
@@ -121,7 +123,7 @@ def as_noise(bundle_size: int | None, bundle_sd: float | None, day_sd: float | N
         check_count("bundle_size", bundle_size, 1)
     if (bundle_size is None) != (bundle_sd is None):
         raise InputError("Give bundle_size=, such as 5, and bundle_sd=, such as 0.7, together.")
-    return Noise(bundle_size or 1, bundle_sd or 0.0, day_sd or 0.0)
+    return NoiseSDs(bundle_size or 1, bundle_sd or 0.0, day_sd or 0.0)
 
 
 class Ceiling(NamedTuple):
@@ -150,7 +152,7 @@ def ceiling(shape: Shape, sd: float, group: ExtremeGroup) -> Ceiling:
         under = shape.cdf(cut - sd * z)
         return 1 - under if group.side == "top" else under
 
-    edge, span = float(shape.quantile(group.percentile)), (_REACH + 1) * sd + _NEGLIGIBLE_SD
+    edge, span = float(shape.quantile(group.percentile)), (_REACH + 1) * sd + 1e-6
     cut = brentq(lambda x: chance @ beyond(x) - group.share, edge - span, edge + span)
     hits = chance @ np.minimum(beyond(cut), group.share)
     return Ceiling(float(1 - misordered), float(hits / group.share))

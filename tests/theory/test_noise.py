@@ -9,7 +9,7 @@ from lib.models.scores import score_probabilities
 from lib.models.shapes import as_shape
 from lib.theory.concordance import outcomes
 from lib.theory.gaussian import gaussian_recovery
-from lib.theory.noise import Noise, ceiling, normal_average
+from lib.theory.noise import NoiseSDs, ceiling, normal_average
 from lib.theory.outcomes import ExtremeGroup
 
 PERSONS = 200_000
@@ -35,9 +35,9 @@ def binary_scores(sitting, items, size, sd, rng):
 @pytest.mark.parametrize(
     "shape, model, length, noise",
     [
-        ("normal", "rasch", 25, Noise(5, 0.7)),
-        ("skewed", "3pl", 20, Noise(10, 1.2, 0.3)),
-        ("bimodal", "2pl", 12, Noise(sitting_sd=0.5)),
+        ("normal", "rasch", 25, NoiseSDs(5, 0.7)),
+        ("skewed", "3pl", 20, NoiseSDs(10, 1.2, 0.3)),
+        ("bimodal", "2pl", 12, NoiseSDs(sitting_sd=0.5)),
     ],
 )
 def test_the_quadrature_matches_a_simulated_testlet_model(shape, model, length, noise):
@@ -60,7 +60,7 @@ def test_a_routing_test_shares_the_day_with_its_second_stage():
     first, easy, hard = (binary_scores(sitting, as_items(x), 3, 0.8, rng) for x in (6, *forms))
     outcome = np.where(first < 4, first + easy, 13 + first + hard)
     design = lib.Design.by_routing(6, forms, [4])
-    table = outcomes("normal", design, noise=Noise(3, 0.8, 0.6))
+    table = outcomes("normal", design, noise=NoiseSDs(3, 0.8, 0.6))
     assert table.mass == pytest.approx(np.bincount(outcome) / PERSONS, abs=0.003)
     ordered = graded(theta, table.statistic("pm")[outcome], ExtremeGroup())[0]
     assert table.concordance() == pytest.approx(ordered, abs=0.003)
@@ -82,7 +82,7 @@ def test_a_vanishing_noise_changes_nothing(sd):
 
 def test_weights_stretch_the_scores():
     items, theta = as_items(4, "gpcm"), np.array([-1.0, 0.5])
-    doubled = Noise().scores(items, theta, np.full(4, 2))
+    doubled = NoiseSDs().scores(items, theta, np.full(4, 2))
     assert doubled[:, ::2] == pytest.approx(score_probabilities(items, theta))
 
 
@@ -105,7 +105,7 @@ def test_the_ceiling_of_a_normal_population_has_a_closed_form(sd, side):
 
 def test_a_long_test_comes_up_to_the_ceiling():
     group = ExtremeGroup(0.2, "bottom")
-    table = outcomes("skewed", 1000, group=group, noise=Noise(sitting_sd=0.6))
+    table = outcomes("skewed", 1000, group=group, noise=NoiseSDs(sitting_sd=0.6))
     gaps = np.subtract(
         ceiling(as_shape("skewed"), 0.6, group), [table.concordance(), table.select().hit_rate]
     )

@@ -47,6 +47,27 @@ def test_a_router_keeps_its_length():
     assert lib.concordance(items=lib.Design.by_routing(6, forms, [4])).concordance >= 0.9
 
 
+@pytest.mark.parametrize("design", [None, lib.Design.at_random([10, 30])])
+def test_a_bundled_test_grows_by_whole_bundles(design):
+    noise = {"bundle_size": 4, "bundle_sd": 0.7}
+    plan = lib.plan(concordance=0.85, design=design, **noise)
+    assert not np.any(np.array(plan.design.lengths) % 4)
+    shorter = plan.items - 4 if design is None else design.resized(plan.items - 4, 4)
+    found = [lib.concordance(items=x, **noise).concordance for x in (shorter, plan.design)]
+    assert found[0] < 0.85 <= found[1] == plan.concordance
+    assert plan.items > lib.plan(concordance=0.85, design=design).items
+    assert plan.ceiling is None and "in bundles of 4" in repr(plan)
+
+
+def test_day_to_day_noise_sets_a_ceiling():
+    most = 0.5 + np.arctan(1 / 0.5) / np.pi
+    plan = lib.plan(concordance=most - 0.02, day_sd=0.5)
+    assert plan.concordance < plan.ceiling.concordance == pytest.approx(most, abs=1e-4)
+    assert f"No length passes concordance {most:.3f}" in repr(plan)
+    with pytest.raises(lib.InputError, match=f"out of reach.*concordance {most:.3f}"):
+        lib.plan(concordance=most + 0.001, day_sd=0.5)
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
@@ -56,6 +77,8 @@ def test_a_router_keeps_its_length():
         ({"hit_rate": 0.8, "top": 10}, "top must be between 0 and 1"),
         ({"hit_rate": 0.8, "top": 0.1, "bottom": 0.1}, "not both"),
         ({"concordance": 0.999}, "Even 1,000 items"),
+        ({"hit_rate": 0.9, "day_sd": 0.4}, "out of reach"),
+        ({"hit_rate": 0.9, "bundle_size": 1001, "bundle_sd": 0.4}, "from 1 to 1,000"),
     ],
 )
 def test_impossible_goals_are_explained(arguments, message):

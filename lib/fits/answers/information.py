@@ -24,13 +24,13 @@ def w_bar_over_forms(
     nodes = np.r_[edges[0], (edges[:-1] + edges[1:]) / 2, edges[-1]]
     ends = np.r_[central[0], edges, central[1]]
     weights = np.diff(population.density_and_cdf(draws, ends)[1].mean(axis=0)).clip(0)
-    forms, takers = _forms_taken(scores, classes)
+    forms, takers = forms_taken(scores, classes)
     by_form = [w_bar(items.only(form), nodes, weights) for form in forms]
     # 1/w̄ is linear in E[1/J], so forms combine by their harmonic mean.
     return float(1 / np.average(1 / np.maximum(by_form, 1e-300), weights=takers))
 
 
-def _forms_taken(scores: ScoreArray, classes: IntArray) -> tuple[BoolArray, IntArray]:
+def forms_taken(scores: ScoreArray, classes: IntArray) -> tuple[BoolArray, IntArray]:
     """The sets of items answered, with their counts, among evenly spaced persons."""
     ordered = np.argsort(classes)[np.count_nonzero(classes < 0) :]
     chosen = ordered[:: -(-len(ordered) // _PERSONS_FOR_FORMS)]
