@@ -37,7 +37,7 @@ def residual_correlations(fit: BaseFit, ax: Axes | None = None) -> Figure:
 @style.styled
 def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figure:
     """`residual_correlations`, for a caller who has the result of `check_pairs`."""
-    bundles = [items for layer in fit.bundle_layers[:1] for items in layer.values()]
+    bundles = _disjoint_bundles(fit)
     order = pd.Index(
         [*(x for items in bundles for x in items), *fit.fitted_items().responses.items]
     )
@@ -65,6 +65,17 @@ def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figur
     _name_items(ax, list(order))
     ax.spines[:].set_visible(False)
     return cast(Figure, ax.figure)
+
+
+def _disjoint_bundles(fit: BaseFit) -> list[tuple[str, ...]]:
+    """One order of the items cannot gather a bundle that cuts across an earlier one."""
+    found, taken = [], set[str]()
+    for layer in fit.bundle_layers:
+        for items in layer.values():
+            if taken.isdisjoint(items):
+                found.append(items)
+                taken.update(items)
+    return found
 
 
 def _name_items(ax: Axes, items: list[str]) -> None:

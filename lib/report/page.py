@@ -120,12 +120,12 @@ def _table(
 
 
 @style.styled
-def _picture(draw: Callable[[Axes], object], height: float, square: bool = False) -> dict[str, str]:
-    """A figure as data URLs, at the width of a page and of a phone. A `square` keeps its shape."""
+def _picture(draw: Callable[[Axes], object], height: float, phone: bool = True) -> dict[str, str]:
+    """A figure as data URLs, at the width of a page and, if it can be narrowed, of a `phone`."""
     figure, found = Figure((style.WIDTH, height)), {}
     draw(figure.subplots())
-    for name, width in (("wide", style.WIDTH), ("narrow", _PHONE_WIDTH)):
-        figure.set_size_inches(width, height * width / style.WIDTH if square else height)
+    for name, width in (("wide", style.WIDTH), ("narrow", _PHONE_WIDTH))[: 1 + phone]:
+        figure.set_size_inches(width, height)
         buffer = io.BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name.
@@ -144,7 +144,7 @@ def _pairs_picture(results: Results) -> dict[str, str] | None:
     pairs = results.pairs
     if pairs is None or pairs.empty:
         return None
-    return _picture(lambda ax: pair_map(results.fit, pairs, ax), MAP_HEIGHT, square=True)
+    return _picture(lambda ax: pair_map(results.fit, pairs, ax), MAP_HEIGHT, phone=False)
 
 
 def _tables(results: Results) -> dict[str, PageTable]:

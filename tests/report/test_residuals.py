@@ -10,7 +10,7 @@ def test_the_flags_are_written_everywhere(tmp_path):
     truth = lib.simulate(400, items=16)
     sheet = pd.DataFrame(truth.responses.scores).add_prefix("<i>Q").astype(float)
     sheet["<i>Q8"] = sheet["<i>Q7"]
-    sheet.iloc[0] = np.arange(16) >= 9
+    sheet.iloc[0] = np.repeat([0, 1], [9, 7])
     sheet.iloc[1, 8:] = np.nan
     fit = lib.fit(lib.read_responses(sheet, blanks="wrong"), prior="gaussian", draws=200)
     results = lib.write_report(fit, tmp_path)
