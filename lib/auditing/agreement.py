@@ -63,20 +63,19 @@ def fisher(correlation: FloatArray) -> FloatArray:
     return np.arctanh(np.clip(correlation, -_NEARLY_ONE, _NEARLY_ONE))
 
 
-def compared(found: FloatArray, given: FloatArray | None = None) -> pd.DataFrame:
+def compared(found: FloatArray, *given: FloatArray) -> pd.DataFrame:
     """The first row of `agreement`, which is observed, beside what the other rows predict.
 
-    `given` is a feature of each data set that the fit has already matched to the observed one. The
-    replications are regressed on it, and the prediction is at its observed value. Otherwise the
-    interval would count its variation as chance, and be too wide to fail.
+    The replications are regressed on any features that are `given` for each data set, and the
+    prediction is at the first set's. A feature that the fit has already matched to the data must be
+    given, or the interval would count its variation as chance, and be too wide to fail.
     """
     values = np.column_stack([fisher(found[:, 0]), found[:, 1:]])
-    design = np.ones((len(found), 1))
-    if given is not None:
-        design = np.column_stack([design, given - given[0]])
+    design = np.column_stack([np.ones(len(found)), *given])
     kept = np.isfinite(values.sum(axis=1) + design.sum(axis=1))
     if not kept[0] or 2 * kept.sum() < len(kept):
         return nothing_compared()
+    design[:, 1:] -= design[0, 1:]  # so that the intercept is the prediction
     design, values = design[kept][1:], values[kept][1:]
     solver = np.linalg.pinv(design)
     coefficients, freedom = solver @ values, len(design) - design.shape[1]

@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from lib.arrays import MISSING, BoolArray, FloatArray, IntArray, ScoreArray
@@ -84,9 +85,7 @@ def audit_answers(
     scores = scores[sides[0] & sides[1]]
     table = nothing_compared()
     if len(scores) >= FEWEST:
-        one, other, whole = _scores(fit, scores, first, rng)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            table = compared(agreement(one, other), given=np.log(whole.var(axis=1)))
+        table = _table(fit, scores, first, rng)
     one_half, other_half = (tuple(np.array(names)[side].tolist()) for side in (first, ~first))
     return Audit(table, (one_half, other_half), len(scores))
 
@@ -101,31 +100,61 @@ def _sample(persons: Responses, rng: np.random.Generator) -> ScoreArray:
     return scores[spaced(rows[np.argsort(keys[rows])], most)]
 
 
-def _scores(
+def _table(
     fit: Tested, scores: ScoreArray, first: BoolArray, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Halves that cut through bundles have a contrast of negative variance, which cannot be drawn.
+
+    Alternate draws then take 0 and 1 times its size, and the prediction is extrapolated to −1.
+    """
+    forms, form = _forms(scores != MISSING)
+    signed = rng.choice(fit.dependence.contrast_variances(first, forms), _DRAWS, axis=1).T
+    times = np.arange(_DRAWS) % 2
+    variances = signed.clip(0) - times[:, None] * signed.clip(max=0)
+    one, other, whole = _scores(fit, scores, first, variances[:, form], rng)
+    with np.errstate(divide="ignore"):
+        given = [np.log(whole.var(axis=1))]
+    if signed.min() < 0:
+        given.append(np.r_[-1, times.repeat(len(whole) // _DRAWS)])
+    return compared(agreement(one, other), *given)
+
+
+def _scores(
+    fit: Tested,
+    scores: ScoreArray,
+    first: BoolArray,
+    variances: FloatArray,
+    rng: np.random.Generator,
 ) -> FloatArray:
-    """Scores on each half and on the whole, as (3, data set, person). The first set is observed."""
+    """Scores on each half and on the whole, as (3, data set, person). The first set is observed.
+
+    The others come draw by draw, with the contrast's `variances` as (draw, person).
+    """
     items, answered = fit.mean_items, scores != MISSING
     index = recycled_draws(fit.draws, _DRAWS)
     draws = fit.draws.map(lambda values: values[np.divmod(index, values.shape[1])][None])
     nodes, mean, sd = _nodes(items, draws)
     curves, slopes = items.probabilities(nodes), items.discrimination
     expected = slopes * (curves @ np.arange(curves.shape[2]))
-    sides = np.array([first, ~first])
-
     posterior = MeanModel(nodes, _masses(nodes, draws), curves.clip(1e-12)).posterior(scores)
-    # Each half's share of the information: the slope of its expected sum, over the population.
-    information = sides @ (posterior.mean(axis=0) @ np.gradient(expected, axis=0))
-    loadings = np.array([1, -1]) * information[::-1] / information.sum()
-    starts = np.r_[0, answered.sum(axis=1).cumsum()]
-    asked = _Asked(starts, np.nonzero(answered)[1].copy(), (~first).astype(np.int64), slopes)
+    # An item's information, up to a factor, is the mean slope of its weighted score.
+    information = posterior.mean(axis=0) @ np.gradient(expected, axis=0)
+    # Each half moves by the other's share of it, so that the whole test stays where it was.
+    others = (answered * information) @ np.column_stack([~first, first])
+    loadings = np.array([1, -1]) * others / others.sum(axis=1, keepdims=True)
+
+    starts, half = np.r_[0, answered.sum(axis=1).cumsum()], (~first).astype(np.int64)
+    asked = _Asked(starts, np.nonzero(answered)[1].copy(), half, slopes)
     count = replications(_WORK / (starts[-1] + _WORK_PER_PERSON * len(scores))) // _DRAWS
-    sums, below = [((scores.clip(0) * slopes) @ sides.T)[None]], posterior.cumsum(axis=1)
-    for draw, variance in enumerate(rng.choice(fit.dependence.contrast_variances(first), _DRAWS)):
+    sums = [((scores.clip(0) * slopes) @ np.column_stack([first, ~first]))[None]]
+    below, takers = posterior.cumsum(axis=1), answered / answered.sum(axis=0).clip(1)
+    for draw in range(_DRAWS):
         drawn = draws.items(draw, items.max_scores)
-        shifts = loadings * np.sqrt(variance) / np.exp(np.log(drawn.discrimination).mean())
-        at_least = _steepened(drawn, shifts[asked.half]).probabilities(nodes)[..., :0:-1].cumsum(2)
-        sums.append(_replicated(asked, below, at_least, shifts / (nodes[1] - nodes[0]), count, rng))
+        logit = 1 / np.exp(np.log(drawn.discrimination).mean())
+        shift = logit * np.sqrt(variances[draw, :, None]) * loadings
+        drawn = _steepened(drawn, np.choose(half, (shift**2).T @ takers))
+        at_least = drawn.probabilities(nodes)[..., :0:-1].cumsum(axis=2)
+        sums.append(_replicated(asked, below, at_least, shift / (nodes[1] - nodes[0]), count, rng))
     # Equal sums must tie, in whatever order they were added up.
     one, other = np.concatenate(sums).round(9).transpose(2, 1, 0)
 
@@ -162,12 +191,11 @@ def _masses(nodes: FloatArray, draws: ItemDraws) -> FloatArray:
     return np.diff(below, prepend=0, append=1).clip(1e-12)
 
 
-def _steepened(items: Items, sds: FloatArray) -> Items:
-    """Items whose curves, averaged over normal shifts of θ with these SDs, are those given."""
+def _steepened(items: Items, variances: FloatArray) -> Items:
+    """Items whose curves, averaged over normal shifts of θ with these variances, are as given."""
     slopes = items.discrimination
-    return replace(
-        items, discrimination=slopes * np.sqrt(1 + _LOGISTIC_NORMAL * (slopes * sds) ** 2)
-    )
+    stretch = np.sqrt(1 + _LOGISTIC_NORMAL * slopes**2 * variances)
+    return replace(items, discrimination=slopes * stretch)
 
 
 @kernel
@@ -181,7 +209,7 @@ def _replicated(
 ) -> FloatArray:
     """Weighted sums as (data set, person, half), with θ at a node drawn by the CDFs `below`.
 
-    One standard normal moves it by `shifts` nodes in each half. `at_least` is (node, item, score).
+    A standard normal times `shifts` moves it, in nodes. `at_least` is (node, item, score).
     """
     sums, last = np.zeros((count, len(below), 2)), len(at_least) - 1
     for person in range(len(below)):
@@ -189,7 +217,7 @@ def _replicated(
             node, eta = np.searchsorted(below[person], rng.random()), rng.standard_normal()
             for item in asked.items[asked.starts[person] : asked.starts[person + 1]]:
                 half = asked.half[item]
-                place = min(max(node + shifts[half] * eta, 0.0), last - 1e-9)
+                place = min(max(node + shifts[person, half] * eta, 0.0), last - 1e-9)
                 left, uniform, score = int(place), rng.random(), 0
                 for step in range(at_least.shape[2]):
                     low, high = at_least[left, item, step], at_least[left + 1, item, step]

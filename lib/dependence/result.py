@@ -62,15 +62,22 @@ class Dependence:
         """The variance of the mean bundle effect, for somebody who answers every item."""
         return 0.0 if self.effects is None else self.effects.overall
 
-    def contrast_variances(self, first: BoolArray) -> FloatArray:
-        """Draws of the variance of δ on the `first` items, less δ on the others."""
+    def contrast_variances(self, first: BoolArray, answered: BoolArray | None = None) -> FloatArray:
+        """Draws of the variance of δ on the `first` items, less δ on the others.
+
+        It is negative if the bundles are cut so that the sides agree better than independent items
+        would. Given forms with `answered` items on both sides, the result is (form, draw).
+        """
+        if answered is None:
+            return self.contrast_variances(first, np.ones((1, len(first)), dtype=bool))[0]
         if self.effects is None:
-            return np.zeros(1)
-        shared, weights, _ = self.effects
-        ours, theirs = weights * first, weights * ~first
-        across = ours @ shared @ theirs / (ours.sum() * theirs.sum())
-        within = self.effects.variances(np.stack([first, ~first])).sum()
-        return max(within - 2 * across, 0) * self.scales
+            return np.zeros((len(answered), 1))
+        sides = answered & first, answered & ~first
+        ours, theirs = (side * self.effects.weights for side in sides)
+        across = np.einsum("fi,fi->f", ours @ self.effects.shared, theirs)
+        across /= ours.sum(axis=1) * theirs.sum(axis=1)
+        within = sum(map(self.effects.variances, sides))
+        return np.outer(within - 2 * across, self.scales)
 
     def noise(self, draws: ItemDraws, sds: FloatArray) -> Noise | None:
         """δ on the scale of these draws, at which θ + δ has these `sds`; None if it is zero.
