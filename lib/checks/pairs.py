@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 from scipy.stats import pearson3
+from threadpoolctl import threadpool_limits
 
 from lib.arrays import MISSING, FloatArray, ScoreArray
 from lib.data.who_was_asked import row_blocks
@@ -65,7 +66,8 @@ def check_pairs(fit: BaseFit) -> pd.DataFrame:
     check_fit(fit)
     fitted = fit.fitted_items()
     scores = fitted.answered_sample(_MOST_PERSONS, np.random.default_rng(0))
-    sums = _sums(scores, MeanModel.of(fitted))
+    with threadpool_limits(1):  # A product split between threads can round differently.
+        sums = _sums(scores, MeanModel.of(fitted))
     pair = first, second = np.nonzero(np.triu(sums.n >= FEWEST_PERSONS, 1))
     n, r_first, r_second = sums.n[pair], sums.r[first, second], sums.r[second, first]
     squares = sums.r_squared[first, second] - r_first**2 / n

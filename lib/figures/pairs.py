@@ -15,7 +15,7 @@ from lib.figures.people import shortened
 from lib.fits.base import BaseFit
 
 MAP_HEIGHT = 5.8
-_MOST_NAMED = 40
+_MARGIN, _NAMES_TO_THE_INCH = 0.8, 11
 _MOST_MARKED = 80
 _NARROWEST_SCALE = 0.25
 _COLOURS = LinearSegmentedColormap.from_list(
@@ -50,8 +50,9 @@ def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figur
 
     ax = style.axes(ax, height=MAP_HEIGHT)
     image = ax.imshow(excess, cmap=_COLOURS, vmin=-limit, vmax=limit, interpolation="nearest")
-    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0.15, 0.03, 0.7)), extend="both")
-    bar.set_label("Residual correlation, less that expected")
+    _name_items(ax, list(order))
+    bar = ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.02, extend="both")
+    bar.set_label("Q3, less that expected")
     if count <= _MOST_MARKED:
         flagged = (pairs["flag"] != "").to_numpy()
         dots = np.r_[row[flagged], column[flagged]], np.r_[column[flagged], row[flagged]]
@@ -62,7 +63,6 @@ def pair_map(fit: BaseFit, pairs: pd.DataFrame, ax: Axes | None = None) -> Figur
         outline.set(edgecolor=style.INK, linewidth=np.clip(60 / count, 0.5, 1.4))
         ax.add_patch(outline)
         start += size
-    _name_items(ax, list(order))
     ax.spines[:].set_visible(False)
     return cast(Figure, ax.figure)
 
@@ -80,9 +80,11 @@ def _disjoint_bundles(fit: BaseFit) -> list[tuple[str, ...]]:
 
 def _name_items(ax: Axes, items: list[str]) -> None:
     """Every item if there is room, and otherwise evenly spaced ones."""
-    step = 1 if len(items) <= _MOST_NAMED else -(-2 * len(items) // _MOST_NAMED)
+    inches = ax.bbox.width / ax.figure.dpi
+    room = max(4, int((inches - _MARGIN) * _NAMES_TO_THE_INCH))
+    step = 1 if len(items) <= room else -(-3 * len(items) // (2 * room))
     places, names = range(0, len(items), step), [shortened(item) for item in items[::step]]
-    size = min(9, 200 / len(names) + 1)
+    size = min(9, 6 * room / len(names))
     text: dict[str, Any] = {"fontsize": size, "parse_math": False, "usetex": False}
     ax.set_xticks(places, names, rotation=90, **text)
     ax.set_yticks(places, names, **text)

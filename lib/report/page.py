@@ -120,18 +120,21 @@ def _table(
 
 
 @style.styled
-def _picture(draw: Callable[[Axes], object], height: float, phone: bool = True) -> dict[str, str]:
-    """A figure as data URLs, at the width of a page and, if it can be narrowed, of a `phone`."""
-    figure, found = Figure((style.WIDTH, height)), {}
+def _picture(draw: Callable[[Axes], object], height: float) -> dict[str, str]:
+    """A figure as data URLs, at the width of a page and of a phone."""
+    figure = Figure((style.WIDTH, height))
     draw(figure.subplots())
-    for name, width in (("wide", style.WIDTH), ("narrow", _PHONE_WIDTH))[: 1 + phone]:
-        figure.set_size_inches(width, height)
-        buffer = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name.
-            figure.savefig(buffer, format="png", dpi=200)
-        found[name] = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
-    return found
+    wide = _data_url(figure)
+    figure.set_size_inches(_PHONE_WIDTH, height)
+    return {"wide": wide, "narrow": _data_url(figure)}
+
+
+def _data_url(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name.
+        figure.savefig(buffer, format="png", dpi=200)
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def _audit_picture(found: Audit | None) -> dict[str, str] | None:
@@ -140,11 +143,17 @@ def _audit_picture(found: Audit | None) -> dict[str, str] | None:
     return _picture(lambda ax: audit(found, ax), AUDIT_HEIGHT)
 
 
+@style.styled
 def _pairs_picture(results: Results) -> dict[str, str] | None:
+    """The map is square, so a phone has room for fewer names, and gets a drawing of its own."""
     pairs = results.pairs
     if pairs is None or pairs.empty:
         return None
-    return _picture(lambda ax: pair_map(results.fit, pairs, ax), MAP_HEIGHT, phone=False)
+    found = {}
+    for name, width in (("wide", style.WIDTH), ("narrow", _PHONE_WIDTH)):
+        ax = Figure((width, MAP_HEIGHT * width / style.WIDTH)).subplots()
+        found[name] = _data_url(pair_map(results.fit, pairs, ax))
+    return found
 
 
 def _tables(results: Results) -> dict[str, PageTable]:
