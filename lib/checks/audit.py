@@ -25,7 +25,8 @@ def audit(
     `InputError`.
 
     The audit cannot see what both halves share, such as a bad day or a bias: see `retest` in
-    `lib.fit`. A printed fit and a report give the verdict of the default audit.
+    `lib.fit`. It checks the errors as they are before any `retest` adds to them. A printed fit and
+    a report give the verdict of the default audit.
 
     >>> import lib
     >>> fit = lib.fit(lib.simulate(1000, items=20).responses)

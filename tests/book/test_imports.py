@@ -22,7 +22,9 @@ import lib
 for module in pkgutil.walk_packages(lib.__path__, "lib."):
     if not module.name.startswith(("lib.studies", "lib.figures.studies", "lib.book")):
         import_module(module.name)
-print([name for name in sys.modules if name.startswith("lib.studies.")])
+studies = [name for name in sys.modules if name.startswith("lib.studies.")]
+# The walk itself imports every package.
+print([name for name in studies if not hasattr(sys.modules[name], "__path__")])
 """
 
 
