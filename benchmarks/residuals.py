@@ -23,7 +23,7 @@ TESTS = [
 def compare(rscript, name, model):
     responses = lib.datasets.load(name, partial_credit=model.endswith("pcm"))
     theirs = run_mirt(rscript, "mirt_q3.R", responses.scores, model)
-    pairs = lib.check_pairs(lib.fit(responses, model, "gaussian", progress=False))
+    pairs = lib.check_pairs(lib.fit(responses, model, "gaussian", bundles=None, progress=False))
     place = pd.Index(responses.items).get_indexer
     gap = np.abs(pairs.q3 - theirs[place(pairs["first"]), place(pairs["second"])])
     return name, model, len(pairs), pairs.q3.max(), gap.mean(), gap.max()
