@@ -148,11 +148,12 @@ def _scores(
     count = replications(_WORK / (starts[-1] + _WORK_PER_PERSON * len(scores))) // _DRAWS
     sums = [((scores.clip(0) * slopes) @ np.column_stack([first, ~first]))[None]]
     below, takers = posterior.cumsum(axis=1), answered / answered.sum(axis=0).clip(1)
+    by_item = variances @ (loadings[:, half] ** 2 * takers)
     for draw in range(_DRAWS):
         drawn = draws.items(draw, items.max_scores)
         logit = 1 / np.exp(np.log(drawn.discrimination).mean())
         shift = logit * np.sqrt(variances[draw, :, None]) * loadings
-        drawn = _steepened(drawn, np.choose(half, (shift**2).T @ takers))
+        drawn = _steepened(drawn, logit**2 * by_item[draw])
         at_least = drawn.probabilities(nodes)[..., :0:-1].cumsum(axis=2)
         sums.append(_replicated(asked, below, at_least, shift / (nodes[1] - nodes[0]), count, rng))
     # Equal sums must tie, in whatever order they were added up.

@@ -49,4 +49,6 @@ def audit_units(
     between = max(centred.var() - noise.mean(), _LEAST_RELIABILITY * centred.var())
     kept = between / (between + noise / shares)
     first, second = kept[0] * (centred + shares[1] * gaps), kept[1] * (centred - shares[0] * gaps)
+    # Equal means must tie, however they were arrived at.
+    first, second = (np.round(x / np.sqrt(noise.mean()), 9) for x in (first, second))
     return Audit(compared(agreement(first, second)), names, len(units), compares)

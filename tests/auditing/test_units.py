@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import lib
+from lib.auditing.agreement import agreement
 from lib.auditing.units import audit_units
 from lib.cli import main
 
@@ -63,6 +64,14 @@ def test_rows_sorted_by_value_raise_no_false_alarm(by):
     league = read(rows)
     assert league.halves is None and "sorted" in repr(league)
     assert audited(rows, split_by="pupil").outcome == "holds"
+
+
+def test_equal_means_of_yes_and_no_tie():
+    rng = np.random.default_rng(1)
+    passed = (rng.normal(0, 0.4, (3000, 1)) + rng.normal(size=(3000, 6)) > 0).astype(int)
+    found = audited(pd.DataFrame({"school": np.arange(3000).repeat(6), "exam": passed.ravel()}))
+    counted = agreement(passed[None, :, :3].sum(axis=2), passed[None, :, 3:].sum(axis=2))[0]
+    assert found.table.observed.to_numpy() == pytest.approx(counted) and found.passed
 
 
 def test_two_rows_to_a_unit_cannot_test_the_variance_that_they_gave():
