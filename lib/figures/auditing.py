@@ -35,6 +35,6 @@ def audit(found: Audit, ax: Axes | None = None) -> Axes:
     ax.tick_params(axis="y", length=0)
     ax.set(xlim=(min(0, table.min(axis=None) - 0.05), 1), ylim=(2.4, -0.65))
     ax.set_xlabel("Agreement between the halves")
-    place = {"loc": "lower right", "bbox_to_anchor": (1, 0.97)}
-    ax.legend([dots, bars], ["Observed", "Predicted"], ncols=2, frameon=True, **place)
+    key = [dots, bars[0]], ["Observed", "Predicted"]
+    ax.legend(*key, ncols=2, frameon=True, loc="lower right", bbox_to_anchor=(1, 0.97))
     return ax

@@ -141,7 +141,7 @@ def test_fitting_does_not_audit_and_a_failure_is_shown_first(topics, tmp_path):
     assert f'role="alert"><strong>{warning}' in fit._repr_html_()
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.index(warning) < page.index("<h1>") and "predicted agreement" in page
-    sheets = pd.read_excel(tmp_path / "results.xlsx", None, index_col=0, engine="calamine")
+    sheets = pd.read_excel(tmp_path / "results.xlsx", None, index_col=0, engine="openpyxl")
     pd.testing.assert_frame_equal(sheets["Audit"], found.table)
     assert sheets["About"].loc["Audit"].item() == warning
     assert lib.load(tmp_path / "fit.nc").audit_verdict == found.verdict
