@@ -12,14 +12,23 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.dependence.pairs import Pairs
-from lib.dependence.prior import STRENGTHS, Strengths, draw_strength, log_evidence, partition_prior
+from lib.dependence.prior import (
+    STRENGTHS,
+    Strengths,
+    draw_strength,
+    log_evidence,
+    partition_prior,
+    run_prior,
+)
 from lib.jit import kernel
 
 LOOSE = -1
 """The label of an item that is in no bundle."""
 
-_LOADING_SCATTER = 0.35  # the prior SD of the loadings, over their mean
+_LOADING_SCATTER = 0.4  # the prior SD of the loadings, over their mean
+_FAINT = 0.02  # A weaker bundle is not worth naming.
 _TILT = 0.15
+_LONGEST_RUN = 2 / 3  # of the test
 _THIN = 4
 _WORK, _FEWEST_SWEEPS, _MOST_SWEEPS = 2e7, 200, 1000
 
@@ -38,6 +47,7 @@ class _Model(NamedTuple):
     pairs: Pairs
     strengths: Strengths
     partitions: FloatArray  # empty if the bundles are given
+    runs: bool  # whether a bundle must be a run of neighbours
     loading_sd: float
 
 
@@ -59,17 +69,25 @@ class _State(NamedTuple):
         return cls(labels.copy(), loadings.copy(), sizes, *scratch)
 
 
-def visit(pairs: Pairs, given: IntArray | None, rng: np.random.Generator) -> Visited:
-    """Sample the strengths of the `given` bundles, or else the bundles too."""
+def visit(
+    pairs: Pairs, rng: np.random.Generator, given: list[IntArray] | None = None, runs: bool = False
+) -> Visited:
+    """Sample the strengths of the `given` bundles; or else bundles too, of any items or `runs`."""
     count = len(pairs.loadings)
     sweeps = int(np.clip(_WORK / count**2, _FEWEST_SWEEPS, _MOST_SWEEPS))
-    partitions = partition_prior(count) if given is None else np.empty((0, 0))
+    if given is not None:
+        labels, partitions = np.full(count, LOOSE), np.empty((0, 0))
+        for label, group in enumerate(filter(len, given)):
+            labels[group] = label
+    elif runs:
+        labels, partitions = np.arange(count), run_prior(count)
+    else:
+        labels, partitions = np.full(count, LOOSE), partition_prior(count)
     loading_sd = _LOADING_SCATTER * max(float(pairs.loadings.mean()), 0.5)
-    labels = np.full(count, LOOSE) if given is None else given
     states = _State.at(labels, pairs.loadings), _State.at(labels, pairs.loadings)
     kept = 3 * sweeps // (4 * _THIN)
     seen = Visited(*map(np.zeros, ((count, count), (count, count), count, kept, 1)))
-    _run(_Model(pairs, STRENGTHS, partitions, loading_sd), states, sweeps, seen, rng)
+    _run(_Model(pairs, STRENGTHS, partitions, runs, loading_sd), states, sweeps, seen, rng)
     shared, together = ((x + x.T) / kept for x in seen[:2])
     return Visited(shared, together, seen.loadings / kept, seen.totals, seen.dependent / kept)
 
@@ -149,7 +167,11 @@ def _place(
         scratch[1, k] += term * covariance[item, j]
         weight, pull = weight + term * loadings[j], pull + term * covariance[item, j]
 
-    if len(model.partitions):
+    left, right = (
+        labels[item - 1] if item else LOOSE,
+        labels[item + 1] if item + 1 < count else LOOSE,
+    )
+    if len(model.partitions) and not (model.runs and left == right):
         if own != LOOSE:
             sizes[own] -= 1
         members, bundles, empty = 0, 0, -1
@@ -159,6 +181,8 @@ def _place(
                 sharper = weight + scratch[0, k] * strengths[k] * (2 + strengths[k])
                 fit = (pull + scratch[1, k] * strengths[k]) ** 2 / sharper - pull**2 / weight
                 scratch[2, bundles], scratch[3, bundles] = (fit - math.log(sharper / weight)) / 2, k
+                if model.runs and (k not in (left, right) or sizes[k] + 1 > _LONGEST_RUN * count):
+                    scratch[2, bundles] = -math.inf
                 bundles += 1
             elif empty < 0 or k == own:
                 empty = k
@@ -257,7 +281,7 @@ def _propose(model: _Model, state: _State, other: _State, rng: np.random.Generat
         other.sizes[i] = state.sizes[i]
     if 5 * size < count or size == count:
         return -math.inf
-    if len(model.partitions) and rng.random() < 0.5:
+    if len(model.partitions) and not model.runs and rng.random() < 0.5:
         if group == LOOSE:
             target = state.sizes.argmin()
             other.sizes[target] = size
@@ -286,6 +310,6 @@ def _record(model: _Model, state: _State, strengths: FloatArray, seen: Visited) 
                 if labels[j] == labels[i]:
                     shared = loadings[i] * loadings[j] * strengths[labels[i]]
                     seen.shared[i, j] += shared
-                    seen.together[i, j] += 1
+                    seen.together[i, j] += strengths[labels[i]] > _FAINT
                     total += weights[i] * weights[j] * shared
     return total

@@ -9,6 +9,8 @@ from lib.headings import Names, entries, matching
 Bundles = dict[str, tuple[str, ...]]
 BundlesLike = str | Mapping[str, Names] | None
 
+FEWEST_ITEMS = 4
+"""One trait can explain any three covariances, so a shorter test is not searched."""
 MOST_ITEMS = 2000
 """Time and memory grow with the square of the number of items, so there is a limit."""
 

@@ -14,7 +14,6 @@ from lib.posterior.item_fit import FittedItems, MeanModel
 
 _DRAWS = 16
 _PERSONS, _MOST_CELLS = 10_000, 4_000_000
-_ROUGHNESS = 0.01  # No real test's residual correlations follow a model more closely than this.
 _TERMS = 2  # of the expansion of a curve about a person's posterior mean
 
 
@@ -23,9 +22,20 @@ class Pairs(NamedTuple):
 
     covariance: FloatArray
     precision: FloatArray
+    counts: FloatArray  # the persons who answered both
     loadings: FloatArray  # the SD of each item's logit
     weights: FloatArray  # how far each item's logit moves the estimate of θ; up to a factor
     slopes: FloatArray  # the items' discriminations
+    crowding: float  # the items that a person answers, over the persons who answer a pair
+
+    def discounted(self, roughness: float, searching: bool) -> "Pairs":
+        """The same, trusted no further than to a residual correlation of `roughness`.
+
+        Each person's residuals also push many pairs the same way at once. A search through all the
+        partitions would find that, unless there are many more persons than items.
+        """
+        factor = 1 + roughness**2 * self.counts + searching * self.crowding
+        return self._replace(precision=self.precision / factor)
 
 
 def pair_covariances(fitted: FittedItems) -> Pairs:
@@ -67,11 +77,12 @@ def pair_covariances(fitted: FittedItems) -> Pairs:
     # One able person who misses two easy items should not make a bundle of them.
     noise = np.maximum(*(x.T @ x for x in (answered * (posterior @ variance), residual**2)))
     together = answered.T @ answered
-    precision = (together > 1) * gain**2 / noise.clip(1e-12) / (1 + _ROUGHNESS**2 * together)
+    precision = (together > 1) * gain**2 / noise.clip(1e-12)
     np.fill_diagonal(precision, 0)
     covariance = np.outer(loadings, loadings) + np.where(precision > 0, products / gain, 0)
     weights = slopes * (population @ (rise**2 / variance.clip(1e-12)))
-    return Pairs(covariance, precision, loadings, weights, slopes)
+    crowding = answered.sum(axis=1).mean() * together.sum() / (together**2).sum()
+    return Pairs(covariance, precision, together, loadings, weights, slopes, float(crowding))
 
 
 def _sample(scores: ScoreArray) -> ScoreArray:

@@ -46,6 +46,14 @@ def partition_prior(n_items: int) -> FloatArray:
     return np.array(by_slots) + betaln(members + 1, n_items - members + 1)
 
 
+def run_prior(n_items: int) -> FloatArray:
+    """The same for a test that is cut into runs of neighbours, with any number equally likely."""
+    table = np.full((n_items + 2, n_items + 1), -np.inf)
+    runs = np.arange(1, n_items + 1)
+    table[runs, n_items] = gammaln(runs) + gammaln(n_items - runs + 1)
+    return table
+
+
 @kernel
 def _log_ndtr(z: float) -> float:
     if z > -25:

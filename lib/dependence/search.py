@@ -1,27 +1,32 @@
 """From the chain's visits to a fit's bundles and the covariances that they add."""
 
-from itertools import combinations
 from os.path import commonprefix
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from lib.arrays import FloatArray, IntArray
-from lib.dependence.chain import LOOSE, Visited, visit
-from lib.dependence.given import MOST_ITEMS, Bundles
+from lib.arrays import IntArray
+from lib.dependence import parts
+from lib.dependence.chain import Visited, visit
+from lib.dependence.given import FEWEST_ITEMS, MOST_ITEMS, Bundles
 from lib.dependence.pairs import Pairs, pair_covariances
 from lib.dependence.result import Dependence
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.suppliers.noise import SharedEffects
 
-NEEDED = (0.75, 0.95, 0.95)
-"""The probability of dependence at which bundles count: the first set, and those that cross it."""
-FEWEST_ITEMS = 4
-"""One trait can explain any three covariances, so a shorter test is not searched."""
-
+_NEEDED, _NEEDED_OF_RUNS, _NEEDED_ACROSS = 0.5, 0.7, 0.95  # probabilities of dependence
+_ROUGHNESS, _ROUGHNESS_ACROSS = 0.01, 0.02  # residual correlations that no model need explain
+_MOST_LAYERS = 3
 _NEGLIGIBLE = 0.002  # of the variance of θ
-_FEW_PARTS, _APART, _FAR_APART = 3, 0.6, 0.4
+
+
+class _Layer(NamedTuple):
+    """Bundles that share no item, and what the chain saw of them."""
+
+    groups: list[IntArray]
+    seen: Visited
 
 
 def dependence_of(fitted: FittedItems, given: Bundles | None, seed: int) -> Dependence:
@@ -31,63 +36,85 @@ def dependence_of(fitted: FittedItems, given: Bundles | None, seed: int) -> Depe
         return Dependence(items)
     pairs, rng = pair_covariances(fitted), np.random.default_rng(seed)
     if given is None:
-        visits = _search(pairs, rng)
-        layers = _named([_consensus(seen.together) for seen in visits], items)
+        if not (layers := _search(pairs, rng)):
+            return Dependence(items, "found")
+        named = _named(layers, items)
     else:
-        visits, layers = [visit(pairs, _labels(given, items), rng)], [given]
-    source, totals = "found" if given is None else "given", sum(x.totals for x in visits)
-    if not np.mean(totals) > 0:
-        return Dependence(items, source, tuple(layers), sds=(0.0,) * sum(map(len, layers)))
+        groups = [np.flatnonzero(np.isin(items, members)) for members in given.values()]
+        layers, named = [_measured(pairs, groups, rng)], [given]
 
-    per_theta = np.outer(pairs.slopes, pairs.slopes)
-    shared = np.sum([seen.shared for seen in visits], axis=0) / per_theta
-    effects = SharedEffects.of(shared, pairs.weights * pairs.slopes)
+    per_theta, weights = np.outer(pairs.slopes, pairs.slopes), pairs.weights * pairs.slopes
+    shared = [seen.shared / per_theta for _, seen in layers]
     sds = [
-        np.sqrt(max(_mean(seen.shared / per_theta, effects.weights, labels == k, labels == k), 0))
-        for seen, layer in zip(visits, layers, strict=True)
-        for labels in [_labels(layer, items)]
-        for k in range(len(layer))
+        max(parts.block_mean(covariances, weights, group, group), 0) ** 0.5
+        for covariances, (groups, _) in zip(shared, layers, strict=True)
+        for group in groups
     ]
-    parts, correlation = _parts(pairs, layers[0], _labels(layers[0], items))
-    scales = rng.permutation(np.clip(totals, 0, None))
+    scales = {k: x for k, x in zip(named[0], layers[0].groups, strict=True) if parts.is_scale(x)}
+    correlation = parts.correlation_if_apart(pairs, list(scales.values()))
+    totals = rng.permutation(np.sum([seen.totals for _, seen in layers], axis=0).clip(0))
+    some = totals.any()
     return Dependence(
         items,
-        source,
-        tuple(layers),
-        effects,
-        scales / scales.mean(),
+        "found" if given is None else "given",
+        tuple(named),
+        SharedEffects.of(np.sum(shared, axis=0), weights) if some else None,
+        totals / totals.mean() if some else np.ones(1),
         tuple(sds),
-        parts,
+        () if correlation is None or not some else tuple(scales),
         correlation,
     )
 
 
-def _search(pairs: Pairs, rng: np.random.Generator) -> list[Visited]:
-    """Sets of bundles, each sought in what the earlier ones leave unexplained."""
-    visits = []
-    for needed in NEEDED:
-        seen = visit(pairs, None, rng)
-        share = 2 * seen.totals.mean() / (pairs.weights @ pairs.loadings) ** 2
-        if seen.dependent[0] < needed or share < _NEGLIGIBLE:
+def _measured(pairs: Pairs, groups: list[IntArray], rng: np.random.Generator) -> _Layer:
+    return _Layer(groups, visit(pairs.discounted(_ROUGHNESS, searching=False), rng, groups))
+
+
+def _sought(
+    pairs: Pairs, roughness: float, needed: float, rng: np.random.Generator, runs: bool = False
+) -> _Layer | None:
+    """The groups whose pairs share a bundle more often than not, if there is dependence."""
+    seen = visit(pairs.discounted(roughness, searching=True), rng, runs=runs)
+    share = 2 * seen.totals.mean() / (pairs.weights @ pairs.loadings) ** 2
+    if not (seen.dependent[0] > needed and share > _NEGLIGIBLE):
+        return None
+    tree = linkage(squareform(1 - seen.together, checks=False), "average")
+    return _Layer(parts.groups_of(fcluster(tree, 0.5, "distance"), 2), seen)
+
+
+def _without(pairs: Pairs, layers: list[_Layer]) -> Pairs:
+    left = pairs.covariance - sum(seen.shared for _, seen in layers)
+    return pairs._replace(covariance=left, loadings=layers[-1].seen.loadings)
+
+
+def _search(pairs: Pairs, rng: np.random.Generator) -> list[_Layer]:
+    """Layers of bundles, each sought in what the earlier ones leave unexplained.
+
+    There are far fewer ways to cut a test into runs than into any bundles, so runs can be found
+    in data that are too thin for the wider search.
+    """
+    if (first := _sought(pairs, _ROUGHNESS, _NEEDED, rng)) is None:
+        first = _sought(pairs, _ROUGHNESS, _NEEDED_OF_RUNS, rng, runs=True)
+        return [] if first is None else [first]
+    coarse = parts.coarsest_groups(pairs)
+    in_parts = parts.correlation_if_apart(pairs, coarse) is not None
+    layers = [_measured(pairs, coarse, rng) if in_parts else first]
+    while len(layers) < _MOST_LAYERS:
+        if not (more := _sought(_without(pairs, layers), _ROUGHNESS_ACROSS, _NEEDED_ACROSS, rng)):
             break
-        visits.append(seen)
-        pairs = pairs._replace(covariance=pairs.covariance - seen.shared, loadings=seen.loadings)
-    return visits
+        layers.append(more)
+    if len(layers) > 1:  # The first layer took the credit for any later bundles within its own.
+        rest = _without(pairs, layers[1:])
+        again = _measured(rest, coarse, rng) if in_parts else _sought(rest, _ROUGHNESS, 0, rng)
+        layers[:1] = [again] if again else []
+    return layers
 
 
-def _consensus(together: FloatArray) -> list[IntArray]:
-    """The groups of items whose pairs share a bundle more often than not, in the items' order."""
-    tree = linkage(squareform(1 - together, checks=False), "average")
-    labels = fcluster(tree, 0.5, "distance")
-    groups = (np.flatnonzero(labels == label) for label in dict.fromkeys(labels))
-    return [group for group in groups if len(group) > 1]
-
-
-def _named(layers: list[list[IntArray]], items: tuple[str, ...]) -> list[Bundles]:
+def _named(layers: list[_Layer], items: tuple[str, ...]) -> list[Bundles]:
     """A bundle is named by the pattern that picks just its items, or else by a number."""
     named: list[Bundles] = []
     taken: set[str] = set()
-    for groups in layers:
+    for groups, _ in layers:
         named.append({})
         for group in groups:
             members = tuple(items[i] for i in group)
@@ -99,36 +126,3 @@ def _named(layers: list[list[IntArray]], items: tuple[str, ...]) -> list[Bundles
             taken.add(name)
             named[-1][name] = members
     return named
-
-
-def _labels(bundles: Bundles, items: tuple[str, ...]) -> IntArray:
-    numbers = {item: k for k, members in enumerate(bundles.values()) for item in members}
-    return np.array([numbers.get(item, LOOSE) for item in items])
-
-
-def _mean(values: FloatArray, weights: FloatArray, rows: np.ndarray, columns: np.ndarray) -> float:
-    """The weighted mean of `values` over pairs of distinct items; zero if there are none."""
-    by_pair = np.outer(weights[rows], weights[columns])
-    by_pair *= np.not_equal.outer(np.flatnonzero(rows), np.flatnonzero(columns))
-    return float((by_pair * values[np.ix_(rows, columns)]).sum() / max(by_pair.sum(), 1e-300))
-
-
-def _parts(
-    pairs: Pairs, bundles: Bundles, labels: IntArray
-) -> tuple[tuple[str, ...], float | None]:
-    """The bundles that make up most of a test and have little in common; and their correlation."""
-    large = [(name, labels == k) for k, name in enumerate(bundles) if len(bundles[name]) >= 3]
-    if len(large) < 2 or sum(mask.sum() for _, mask in large) < 0.7 * len(labels):
-        return (), None
-    weights = np.sqrt(pairs.precision.sum(axis=1))
-    within = {name: _mean(pairs.covariance, weights, mask, mask) for name, mask in large}
-    correlation = np.mean(
-        [
-            _mean(pairs.covariance, weights, ours, theirs)
-            / np.sqrt(max(within[first], 1e-9) * max(within[second], 1e-9))
-            for (first, ours), (second, theirs) in combinations(large, 2)
-        ]
-    )
-    if correlation >= (_APART if len(large) <= _FEW_PARTS else _FAR_APART):
-        return (), None
-    return tuple(within), float(max(correlation, -1))

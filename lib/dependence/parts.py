@@ -1,0 +1,60 @@
+"""Whether a test measures several things, and which items measure each."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from lib.arrays import FloatArray, IntArray
+from lib.dependence.pairs import Pairs
+
+_FEWEST_ITEMS = 3
+_COVERED = 0.8  # of the items must be in the parts
+_MOST_GROUPS = 12
+# The more parts there are, the more their own effects cancel, and the less they need in common.
+_FEW, _APART_IF_FEW, _APART = 3, 0.6, 0.4
+
+
+def groups_of(labels: IntArray, fewest: int) -> list[IntArray]:
+    """The items with each label, if there are at least `fewest`, in the order of the first."""
+    groups = (np.flatnonzero(labels == label) for label in dict.fromkeys(labels))
+    return [group for group in groups if len(group) >= fewest]
+
+
+def is_scale(group: IntArray) -> bool:
+    """Whether there are enough items to rank anybody by."""
+    return len(group) >= _FEWEST_ITEMS
+
+
+def block_mean(values: FloatArray, weights: FloatArray, rows: IntArray, columns: IntArray) -> float:
+    """The weighted mean of `values` over pairs of distinct items; zero if there are none."""
+    by_pair = np.outer(weights[rows], weights[columns]) * np.not_equal.outer(rows, columns)
+    return float((by_pair * values[np.ix_(rows, columns)]).sum() / max(by_pair.sum(), 1e-300))
+
+
+def coarsest_groups(pairs: Pairs) -> list[IntArray]:
+    """Groups of items that covary alike with all the others, cut where they differ most clearly."""
+    scale = np.sqrt(pairs.weights / pairs.slopes)
+    profiles = pairs.covariance * np.outer(scale, scale)
+    np.fill_diagonal(profiles, 0)
+    np.fill_diagonal(profiles, profiles.max(axis=1).clip(1e-12))
+    tree = linkage(profiles, "average", "cosine")
+    gaps = np.diff(tree[:, 2])[::-1][: _MOST_GROUPS - 1]
+    for count in 2 + np.argsort(-gaps):
+        if len(groups := groups_of(fcluster(tree, count, "maxclust"), _FEWEST_ITEMS)) > 1:
+            return groups
+    return []
+
+
+def correlation_if_apart(pairs: Pairs, groups: list[IntArray]) -> float | None:
+    """The mean correlation of the groups' true scores, if they make up the test and it is low."""
+    if len(groups) < 2 or sum(map(len, groups)) < _COVERED * len(pairs.weights):
+        return None
+    weights = pairs.weights / pairs.slopes
+    means = np.array(
+        [[block_mean(pairs.covariance, weights, a, b) for b in groups] for a in groups]
+    )
+    sds = np.sqrt(np.diag(means).clip(1e-9))
+    across = [means[a, b] / (sds[a] * sds[b]) for a, b in combinations(range(len(groups)), 2)]
+    correlation = max(float(np.mean(across)), -1)
+    return correlation if correlation < (_APART_IF_FEW if len(groups) <= _FEW else _APART) else None
