@@ -13,6 +13,7 @@ import numpy as np
 from lib.arrays import FloatArray, IntArray
 from lib.dependence.pairs import Pairs
 from lib.dependence.prior import (
+    EVENNESS,
     STRENGTHS,
     Strengths,
     draw_strength,
@@ -28,7 +29,7 @@ LOOSE = -1
 _LOADING_SCATTER = 0.4  # the prior SD of the loadings, over their mean
 _FAINT = 0.02  # A weaker bundle is not worth naming.
 _TILT = 0.15
-_LONGEST_RUN = 2 / 3  # of the test
+_LARGEST = 0.7  # of the test: a bundle of nearly every item could not be told from the trait
 _THIN = 4
 _WORK, _FEWEST_SWEEPS, _MOST_SWEEPS = 2e7, 200, 1000
 
@@ -79,10 +80,8 @@ def visit(
         labels, partitions = np.full(count, LOOSE), np.empty((0, 0))
         for label, group in enumerate(filter(len, given)):
             labels[group] = label
-    elif runs:
-        labels, partitions = np.arange(count), run_prior(count)
-    else:
-        labels, partitions = np.full(count, LOOSE), partition_prior(count)
+    else:  # With a bundle for each item, the first sweep tries every pair.
+        labels, partitions = np.arange(count), (run_prior if runs else partition_prior)(count)
     loading_sd = _LOADING_SCATTER * max(float(pairs.loadings.mean()), 0.5)
     states = _State.at(labels, pairs.loadings), _State.at(labels, pairs.loadings)
     kept = 3 * sweeps // (4 * _THIN)
@@ -181,13 +180,16 @@ def _place(
                 sharper = weight + scratch[0, k] * strengths[k] * (2 + strengths[k])
                 fit = (pull + scratch[1, k] * strengths[k]) ** 2 / sharper - pull**2 / weight
                 scratch[2, bundles], scratch[3, bundles] = (fit - math.log(sharper / weight)) / 2, k
-                if model.runs and (k not in (left, right) or sizes[k] + 1 > _LONGEST_RUN * count):
+                if sizes[k] + 1 > _LARGEST * count or (model.runs and k not in (left, right)):
                     scratch[2, bundles] = -math.inf
+                elif not model.runs:
+                    scratch[2, bundles] += math.log(sizes[k] + EVENNESS)
                 bundles += 1
             elif empty < 0 or k == own:
                 empty = k
         joined = model.partitions[bundles, members + 1]
         scratch[2, bundles] = model.partitions[bundles + 1, members + 1] - joined
+        scratch[2, bundles] += 0.0 if model.runs else math.log(EVENNESS)
         scratch[2, bundles + 1] = model.partitions[bundles, members] - joined
         scratch[3, bundles], scratch[3, bundles + 1] = empty, LOOSE
         chosen = int(scratch[3, _choose(scratch[2], bundles + 2, rng)])
@@ -230,6 +232,8 @@ def _weigh(model: _Model, state: _State) -> float:
     levels[none], bundles, members = 0.0, 0, 0
     for k in range(count):
         bundles, members = bundles + (sizes[k] > 0), members + sizes[k]
+        if sizes[k] and not model.runs:
+            total += math.lgamma(sizes[k] + EVENNESS) - math.lgamma(EVENNESS)
         if sizes[k] > 1:
             peak = -math.inf
             for m in range(none + 1):
@@ -283,6 +287,8 @@ def _propose(model: _Model, state: _State, other: _State, rng: np.random.Generat
         return -math.inf
     if len(model.partitions) and not model.runs and rng.random() < 0.5:
         if group == LOOSE:
+            if size > _LARGEST * count:
+                return -math.inf
             target = state.sizes.argmin()
             other.sizes[target] = size
         elif loose:

@@ -60,13 +60,12 @@ def pair_covariances(fitted: FittedItems) -> Pairs:
     posterior = MeanModel(nodes, population, curves[kept]).posterior(scores)
     answered, points = (scores != MISSING).astype(float), scores.clip(0).astype(float)
     counts = posterior.T @ answered
-    centred = nodes - population @ nodes
-    spread = max(float(np.sqrt(population @ centred**2)), 1e-3)
     excess = posterior.T @ points - counts * expected
-    bend = _bends(centred, excess, counts * variance)
-    expected = expected + rise * bend
-    steeper = (counts * rise * np.gradient(bend, nodes, axis=0)).sum(axis=0)
-    loadings = spread * (slopes + steeper / (counts * rise).sum(axis=0).clip(1e-12))
+    expected = expected + rise * _bends(nodes - population @ nodes, excess, counts * variance)
+    # Taken from the scores, and not from θ, whose variance a few far persons could set.
+    spread = total[kept] - population @ total[kept]
+    standard = spread / max(np.sqrt(population @ spread**2), 1e-9)
+    loadings = (population * standard) @ expected / (population @ rise).clip(1e-9)
 
     terms = expansion(posterior, total[kept], _TERMS)
     mean, *doubts = (answered * (term @ expected) for term in terms)

@@ -46,6 +46,17 @@ def coarsest_groups(pairs: Pairs) -> list[IntArray]:
     return []
 
 
+def completed(pairs: Pairs, groups: list[IntArray]) -> list[IntArray]:
+    """The groups, each with any other items that go with it twice as closely as with the rest."""
+    weights, joined = pairs.weights / pairs.slopes, list(groups)
+    for item in np.setdiff1d(np.arange(len(weights)), np.concatenate(groups)):
+        means = [block_mean(pairs.covariance, weights, item[None], group) for group in groups]
+        second, best = np.argsort(means)[-2:]
+        if means[best] > 2 * max(means[second], 0):
+            joined[best] = np.union1d(joined[best], item)
+    return joined
+
+
 def correlation_if_apart(pairs: Pairs, groups: list[IntArray]) -> float | None:
     """The mean correlation of the groups' true scores, if they make up the test and it is low."""
     if len(groups) < 2 or sum(map(len, groups)) < _COVERED * len(pairs.weights):

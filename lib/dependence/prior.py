@@ -5,14 +5,17 @@ test have strengths near a common level, which with probability ½ is none at al
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, gammaln, logsumexp
+from scipy.special import betaln, gammaln
 
 from lib.arrays import FloatArray
 from lib.jit import kernel
 
+EVENNESS = 2.0
+"""The Dirichlet parameter of the bundles' shares. The larger it is, the more alike are they."""
 LEVELS = np.geomspace(0.1, 2.0, 7)
 """The common levels, which are equally likely."""
 _SCATTER = 0.6  # the SD of the strengths, over their level
@@ -30,20 +33,22 @@ class Strengths(NamedTuple):
 STRENGTHS = Strengths(np.append(LEVELS, 0), np.append(_SCATTER * LEVELS, _STRAY_SD), _STRAY)
 
 
+@lru_cache(maxsize=8)
 def partition_prior(n_items: int) -> FloatArray:
     """The log probability of one partition, by its number of bundles and of items in them.
 
-    A share of the items, uniform on 0 to 1, is loose. The others fall at random into K bundles,
-    with log K uniform. A prior under which large bundles attract more items would not do: one
-    bundle of nearly all the items cannot be told from the trait.
+    A share of the items, uniform on 0 to 1, is loose. The others fall into K bundles, with log K
+    about uniform and the bundles' shares Dirichlet. The factor that each bundle's own size adds,
+    Γ(size + EVENNESS) / Γ(EVENNESS), is left to the caller.
     """
-    slots = np.unique(np.geomspace(2, max(n_items, 2), 12).round())
-    bundles = np.arange(n_items + 2)[:, None]
-    members = np.arange(n_items + 1)
-    ways = gammaln(slots + 1) - gammaln(np.maximum(slots - bundles, 0) + 1)
-    ways = np.where(bundles <= slots, ways, -np.inf)
-    by_slots = [logsumexp(row[:, None] - np.log(slots)[:, None] * members, axis=0) for row in ways]
-    return np.array(by_slots) + betaln(members + 1, n_items - members + 1)
+    bundles, members = np.arange(n_items + 2), np.arange(n_items + 1)
+    table = np.full((len(bundles), len(members)), -np.inf)
+    choices = np.geomspace(2, max(n_items, 2), 32).round().astype(int)
+    for slots, count in zip(*np.unique(choices, return_counts=True), strict=True):
+        ways = gammaln(slots + 1) - gammaln(slots - bundles[: slots + 1, None] + 1)
+        shares = gammaln(slots * EVENNESS) - gammaln(slots * EVENNESS + members)
+        table[: slots + 1] = np.logaddexp(table[: slots + 1], ways + shares + np.log(count))
+    return table + betaln(members + 1, n_items - members + 1)
 
 
 def run_prior(n_items: int) -> FloatArray:

@@ -16,7 +16,7 @@ from lib.dependence.result import Dependence
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.suppliers.noise import SharedEffects
 
-_NEEDED, _NEEDED_OF_RUNS, _NEEDED_ACROSS = 0.5, 0.7, 0.95  # probabilities of dependence
+_NEEDED, _NEEDED_OF_RUNS, _NEEDED_ACROSS = 0.6, 0.7, 0.95  # probabilities of dependence
 _ROUGHNESS, _ROUGHNESS_ACROSS = 0.01, 0.02  # residual correlations that no model need explain
 _MOST_LAYERS = 3
 _NEGLIGIBLE = 0.002  # of the variance of θ
@@ -98,6 +98,7 @@ def _search(pairs: Pairs, rng: np.random.Generator) -> list[_Layer]:
         return [] if first is None else [first]
     coarse = parts.coarsest_groups(pairs)
     in_parts = parts.correlation_if_apart(pairs, coarse) is not None
+    coarse = parts.completed(pairs, coarse) if in_parts else coarse
     layers = [_measured(pairs, coarse, rng) if in_parts else first]
     while len(layers) < _MOST_LAYERS:
         if not (more := _sought(_without(pairs, layers), _ROUGHNESS_ACROSS, _NEEDED_ACROSS, rng)):
