@@ -22,6 +22,7 @@ _EXAMPLES = {
     "report": """examples:
   rankbook report class.xlsx --out results
   rankbook report class.csv --items "Q*" --missing 99 --bottom 5 --out results
+  rankbook report reading.csv --bundles "whales=W*" --bundles "rivers=R*" --out results
   rankbook report answers.csv --key key.csv --below-score 12 --cost-ratio 4 --out results
 """,
     "league": """examples:
@@ -84,6 +85,12 @@ _MODEL: Flags = {
         "the item model (default rasch); pcm and gpcm take partial credit and ratings",
         {"choices": ("rasch", "2pl", "3pl", "pcm", "gpcm"), "default": "rasch", "type": str.lower},
     ),
+    "bundles": (
+        'items that hang together: auto (the default), none, or one bundle such as "text 1=A*,B2"; '
+        "may be repeated",
+        {"action": "append", "metavar": "NAME=ITEMS"},
+    ),
+    "retest": ("the correlation between two sittings, to allow for in every error", _NUMBER),
     "scale": (
         "put 0 at the mean item (reporting, the default) or the mean person (standard)",
         {"choices": ("reporting", "standard")},
@@ -152,7 +159,24 @@ def _add(command: argparse.ArgumentParser, title: str, flags: Flags) -> Any:
 def _given(arguments: argparse.Namespace, flags: Flags) -> dict[str, Any]:
     values = {name: getattr(arguments, name, None) for name in flags}
     given = {name: x for name, x in values.items() if x is not None and x is not False}
+    if "bundles" in given:
+        given["bundles"] = _bundles(given["bundles"])
     return given | ({"limits": None} if given.get("limits") == "none" else {})
+
+
+def _bundles(entries: list[str]) -> str | dict[str, str] | None:
+    """The keyword's value. A bundle that has no name is called by its items."""
+    if words := {entry.casefold() for entry in entries} & {"auto", "none"}:
+        if len({entry.casefold() for entry in entries}) > 1:
+            raise InputError(f"--bundles {min(words)} cannot go with another value: give one.")
+        return "auto" if "auto" in words else None
+    named: dict[str, str] = {}
+    for entry in entries:
+        name, equals, items = (part.strip() for part in entry.partition("="))
+        if name in named:
+            raise InputError(f'--bundles: "{name}" is given twice. List its items with commas.')
+        named[name] = items if equals else name
+    return named
 
 
 class _Version(argparse.Action):

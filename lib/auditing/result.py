@@ -50,6 +50,11 @@ class Audit:
         return self._ratio("predicted")
 
     @property
+    def error_ratio_interval(self) -> tuple[float, float]:
+        """The 99 % interval of `error_ratio`."""
+        return self._ratio("lower"), self._ratio("upper")
+
+    @property
     def _too_large(self) -> bool:
         return self._ratio("lower") > 1 and self.error_ratio > MATERIAL_RATIO
 

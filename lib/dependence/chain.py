@@ -85,9 +85,10 @@ def visit(
     loading_sd = _LOADING_SCATTER * max(float(pairs.loadings.mean()), 0.5)
     states = _State.at(labels, pairs.loadings), _State.at(labels, pairs.loadings)
     kept = 3 * sweeps // (4 * _THIN)
-    seen = Visited(*map(np.zeros, ((count, count), (count, count), count, kept, 1)))
+    shared, together = np.zeros((2, count, count))
+    seen = Visited(shared, together, np.zeros(count), np.zeros(kept), np.zeros(1))
     _run(_Model(pairs, STRENGTHS, partitions, runs, loading_sd), states, sweeps, seen, rng)
-    shared, together = ((x + x.T) / kept for x in seen[:2])
+    shared, together = ((x + x.T) / kept for x in (shared, together))
     return Visited(shared, together, seen.loadings / kept, seen.totals, seen.dependent / kept)
 
 

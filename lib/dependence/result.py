@@ -26,7 +26,7 @@ class Dependence:
     >>> import lib
     >>> fit = lib.fit(lib.datasets.load("pirls"), bundles={"G": "R31G*", "P": "R31P*"})
     >>> fit.dependence.table.n_items.tolist()
-    [18, 17]
+    [19, 16]
     """
 
     items: tuple[str, ...] = ()

@@ -1,13 +1,15 @@
 """What a fit says about its bundles and its day-to-day noise."""
 
-from lib.dependence.given import MOST_ITEMS
+from lib.dependence.given import FEWEST_ITEMS, MOST_ITEMS
 from lib.dependence.result import Dependence
 from lib.errors import listing
 
+_FEW_PERSONS = 500
 
-def facts(dependence: Dependence) -> list[tuple[str, str]]:
+
+def facts(dependence: Dependence, persons: int) -> list[tuple[str, str]]:
     """The labelled lines of the printed summary."""
-    lines = [("Bundles", _bundles(dependence))]
+    lines = [("Bundles", _bundles(dependence, persons))]
     if dependence.retest is not None:
         effect = f"the errors allow for day-to-day noise with SD {dependence.day_variance**0.5:.2f}"
         effect += " logits"
@@ -17,13 +19,16 @@ def facts(dependence: Dependence) -> list[tuple[str, str]]:
     return lines
 
 
-def _bundles(dependence: Dependence) -> str:
+def _bundles(dependence: Dependence, persons: int) -> str:
     if dependence.source == "none":
-        many = len(dependence.items) > MOST_ITEMS
-        limit = f" among more than {MOST_ITEMS:,} items" if many else ""
+        possible = FEWEST_ITEMS <= len(dependence.items) <= MOST_ITEMS
+        limit = "" if possible else f", which needs {FEWEST_ITEMS} to {MOST_ITEMS:,} items"
         return f"not looked for{limit}: the items are taken to be independent"
+    if dependence.effects is None and dependence.source == "given":
+        return "those given share nothing beyond the trait"
     if dependence.effects is None:
-        return "none found" if dependence.source == "found" else "those given share nothing extra"
+        few = ", but so few persons can hide them: name any passages or topics as bundles"
+        return "none found" + few * (persons < _FEW_PERSONS)
     bundles = dependence.bundles
     sizes = [f"{name} ({len(items)} items)" for name, items in bundles.items()]
     which = f"{dependence.source}: {listing(sizes, 6, quote='')}"

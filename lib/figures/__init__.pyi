@@ -19,6 +19,7 @@ from .recovery import what_reliability_buys as what_reliability_buys
 from .selection import error_trade_off as error_trade_off
 from .selection import percentile_rules as percentile_rules
 from .selection import selection_probabilities as selection_probabilities
+from .studies.bundles import audits_before_and_after as audits_before_and_after
 from .studies.calibration import calibration_ranks as calibration_ranks
 from .studies.defaults import stated_and_real as stated_and_real
 from .studies.families import shares_above as shares_above

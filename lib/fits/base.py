@@ -194,7 +194,8 @@ class BaseFit(MonitoredFit):
 
     def _summary(self) -> tuple[str, str, list[tuple[str, str]], tuple[str, ...]]:
         unconverged = f"NOT CONVERGED: {self.failure}. Do not act on these figures."
-        warning = f"{self.failure and unconverged} {self.audit_warning}".strip()
+        alerts = self.failure and unconverged, self.parts_warning, self.audit_warning
+        warning = " ".join(filter(None, alerts))
         audit = "failed; see above" if self.audit_warning else self.audit_verdict
         return warning, self.title, [*self.facts(), ("Audit", audit)], self.cautions
 

@@ -71,8 +71,8 @@ class Fit(BaseFit):
 
     kind, called, noun = "responses", "a fit to item responses", "person"
     allows_for = (
-        "the luck of the items, and assume that these measure one trait. They do not allow for a "
-        "bad day, or for what the test leaves out."
+        "the luck of the items, and of any bundles that they form. They do not allow for what the "
+        "test leaves out or, unless a retest reliability was stated, for a bad day."
     )
     draw_axes: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "steps": ("step",),
@@ -256,14 +256,14 @@ class Fit(BaseFit):
         return [
             ("Design", design),
             ("Scale", scale),
-            *wording.facts(self.dependence),
+            *wording.facts(self.dependence, self.n_persons),
             *super().facts(),
         ]
 
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reader should know before using the results, and how the data were read."""
-        found = [parts] if (parts := wording.parts(self.dependence)) else []
+        found = []
         if self.settings.limits is None:
             (low, high), mean = self.mean_items.measurable_range(), self.averages.mean
             if count := self.posteriors.sizes[(mean < low) | (mean > high)].sum():
@@ -280,6 +280,11 @@ class Fit(BaseFit):
     def notes(self) -> tuple[str, ...]:
         """How the answers were read, and what was set aside."""
         return self.responses.notes
+
+    @property
+    def parts_warning(self) -> str:
+        """That the test measures several things, with their items; empty if it does not."""
+        return wording.parts(self.dependence)
 
     @property
     def data_summary(self) -> str:

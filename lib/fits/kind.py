@@ -99,6 +99,11 @@ class FitKind(FitCore):
         return ()
 
     @property
+    def parts_warning(self) -> str:
+        """That the data measure several things, and which; empty if they do not."""
+        return ""
+
+    @property
     def data_summary(self) -> str:
         """A sentence or two on what was read."""
         return f"{self.n_persons:,} {self.noun}s."

@@ -96,7 +96,7 @@ def score(request: Request, saved: Path) -> None:
     if warning := unconverged(fitted):
         print(warning, file=sys.stderr)
         about.insert(0, ("Warning", warning))
-    said = [fitted.audit_warning, *own_cautions(fitted)]
+    said = [fitted.parts_warning, fitted.audit_warning, *own_cautions(fitted)]
     cautions = [f"Of the fitted persons: {caution}" for caution in filter(None, said)]
     about += [("Caution", caution) for caution in cautions]
     persons = scorer.score(responses, **request.content)

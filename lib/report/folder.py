@@ -119,7 +119,10 @@ def write_report(
         "Diagnostics": fit.diagnostics(),
     }
     about = [
-        ("Summary", f"{results.warning} {results.findings.verdict}".strip()),
+        (
+            "Summary",
+            " ".join(filter(None, (results.warning, fit.parts_warning, results.findings.verdict))),
+        ),
         ("Audit", fit.audit_warning or fit.audit_verdict),
         *(("Caution", caution) for caution in results.cautions),
         ("Ranks", results.direction),

@@ -182,7 +182,12 @@ class Results:
         ]
 
     def __repr__(self) -> str:
-        opening = self.warning, self.fit.audit_warning, self.findings.verdict
+        opening = (
+            self.warning,
+            self.fit.parts_warning,
+            self.fit.audit_warning,
+            self.findings.verdict,
+        )
         lines = [fill(line, 88) for line in opening if line]
         lines += [f"  {found.figure} {found.label}" for found in self.findings.each()]
         lines += [] if self.fit.audit_warning else [fill(self.fit.audit_verdict, 88)]
