@@ -17,6 +17,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.errors import InputError
 from lib.fits.answers.typical_forms import FittedForms
 from lib.models.items import Items
+from lib.models.quadrature import Nodes
 from lib.models.reliability import mean_error_variance
 from lib.models.scores import raw_score_is_sufficient
 from lib.models.shapes import Shape, as_shape
@@ -28,6 +29,7 @@ from lib.theory.outcomes import ExtremeGroup, Outcomes
 
 _NORMAL_SCORES = np.linspace(-4.5, 4.5, 361)
 _POINTS_PER_ITEM = 4  # Rounding the weights to this scale loses about 0.5 % of the information.
+_LOGISTIC_SCALE = 1.7  # The logistic curve is nearly that of a normal with this SD.
 _MOST_OUTCOMES = 10_000  # Beyond this, neighbouring scores are merged.
 
 
@@ -87,7 +89,7 @@ class FittedTest:
             most = int((_MOST_OUTCOMES / len(design.modules)) ** (1 / len(parts)))
             table = np.ones((len(points), 1))
             for part in parts:
-                scores = noise.scores(part, points, _weights(part, nodes.theta, nodes.weights))
+                scores = noise.scores(part, points, _weights(part, nodes, noise.bundle_sd))
                 runs = np.arange(0, scores.shape[1], -(-scores.shape[1] // most))
                 merged = np.add.reduceat(scores, runs, axis=1)
                 table = (table[:, :, None] * merged[:, None]).reshape(len(points), -1)
@@ -125,19 +127,19 @@ def _parts(form: Items) -> list[Items]:
     return [Items.binary(form.steps[x], form.discrimination[x], form.guessing[x]) for x in halves]
 
 
-def _weights(form: Items, theta: FloatArray, mass: FloatArray) -> IntArray | None:
+def _weights(form: Items, nodes: Nodes, flattening_sd: float) -> IntArray | None:
     """Whole weights for the items' scores, in proportion to the best; None if these are equal.
 
-    Without guessing the best are the slopes. With it, each is reduced by the share of right
-    answers that guessing supplies, on average over the persons for whom the item is informative.
+    Without guessing the best are the slopes, once flattened. With it, each is reduced by the share
+    of right answers that guessing supplies, over the persons for whom the item is informative.
     """
     if raw_score_is_sufficient(form):
         return None
-    best = form.discrimination.copy()
+    best = 1 / np.hypot(1 / form.discrimination, flattening_sd / _LOGISTIC_SCALE)
     if form.guessing.any():
-        right = form.probabilities(theta)[..., 1]
+        right = form.probabilities(nodes.theta)[..., 1]
         slope = (right - form.guessing) * (1 - right) / (1 - form.guessing)
-        best *= (mass @ slope) / (mass @ (right * (1 - right)))
+        best *= (nodes.weights @ slope) / (nodes.weights @ (right * (1 - right)))
     return np.rint(_POINTS_PER_ITEM * best / np.sqrt(np.mean(best**2))).astype(np.int64)
 
 

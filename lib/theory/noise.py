@@ -18,6 +18,7 @@ from lib.models.shapes import Shape
 from lib.theory.outcomes import ExtremeGroup
 
 _REACH = 6.5  # SDs
+_FLAT = 20  # logits
 _LARGEST_SD = 10
 
 
@@ -28,11 +29,13 @@ class NormalAverage(NamedTuple):
     weights: csr_array
 
 
-def normal_average(theta: FloatArray, sd: float, resolution: float) -> NormalAverage:
+def normal_average(
+    theta: FloatArray, sd: float, resolution: float, span: tuple[float, float] = (-np.inf, np.inf)
+) -> NormalAverage:
     """The trapezoid rule, for an f with no feature narrower than a normal of SD `resolution`.
 
     The points lie on one lattice, so that neighbouring θ share them. A δ that is too small
-    for that is taken as ±`sd`.
+    for that is taken as ±`sd`. Beyond its `span`, f is taken to be constant.
 
     >>> points, weights = normal_average(np.array([0.0, 2.0]), sd=0.5, resolution=1)
     >>> (weights @ points**2).round(6)
@@ -47,7 +50,7 @@ def normal_average(theta: FloatArray, sd: float, resolution: float) -> NormalAve
         near = step * (np.rint(theta / step)[:, None] + np.arange(-reach, reach + 1))
         height = np.exp(-(((near - theta[:, None]) / sd) ** 2) / 2)
     height /= height.sum(axis=1, keepdims=True)
-    points, columns = np.unique(near.ravel(), return_inverse=True)
+    points, columns = np.unique(near.clip(*span).ravel(), return_inverse=True)
     rows = np.arange(len(theta)).repeat(near.shape[1])
     return NormalAverage(points, csr_array((height.ravel(), (rows, columns))))
 
@@ -70,8 +73,10 @@ class NoiseSDs:
 
     def sitting(self, theta: FloatArray, forms: list[Items]) -> NormalAverage:
         """The average over δ, for the probabilities of these forms' scores."""
-        finest = min(map(_resolution, forms)) if self.sitting_sd else np.inf
-        return normal_average(theta, self.sitting_sd, finest)
+        if not self.sitting_sd:
+            return normal_average(theta, 0, np.inf)
+        finest = min(_resolution(form, self.bundle_sd, self.bundle_size) for form in forms)
+        return normal_average(theta, self.sitting_sd, finest, _span(forms, self.bundle_sd))
 
     def scores(self, form: Items, theta: FloatArray, weights: IntArray | None = None) -> FloatArray:
         """Pr(score | θ + δ = `theta`), as (θ, score). `weights` multiply the items' scores."""
@@ -83,8 +88,9 @@ class NoiseSDs:
             )
         if not self.bundle_sd and weights is None:
             return score_probabilities(form, theta)
-        whole = _resolution(form) * np.sqrt(length / self.bundle_size)
-        effect = normal_average(theta, self.bundle_sd, min(whole, 1 / form.discrimination.max()))
+        one_bundle = _resolution(form) * np.sqrt(length / self.bundle_size)
+        finest = min(one_bundle, 1 / form.discrimination.max())
+        effect = normal_average(theta, self.bundle_sd, finest, _span([form]))
         chances = form.probabilities(effect.points)
         weights = np.ones(length, dtype=np.int64) if weights is None else weights
 
@@ -105,10 +111,18 @@ class NoiseSDs:
 NO_NOISE = NoiseSDs()
 
 
-def _resolution(form: Items) -> float:
+def _resolution(form: Items, bundle_sd: float = 0.0, bundle_size: int = 1) -> float:
     """The form's least standard error, or the width of its steepest item if that is less."""
     most = form.information(np.quantile(form.steps, np.linspace(0, 1, 21))).max()
-    return 1 / max(np.sqrt(most), form.discrimination.max())
+    error = 1 / most + bundle_sd**2 * bundle_size / len(form.max_scores)
+    return np.sqrt(min(error, form.discrimination.max() ** -2 + bundle_sd**2))
+
+
+def _span(forms: list[Items], bundle_sd: float = 0.0) -> tuple[float, float]:
+    """The θ beyond which no answer's probability changes, so that far tails cost nothing."""
+    steps = np.concatenate([form.steps for form in forms])
+    margin = _FLAT / min(form.discrimination.min() for form in forms) + _REACH * bundle_sd
+    return steps.min() - margin, steps.max() + margin
 
 
 def as_noise(bundle_size: int | None, bundle_sd: float | None, day_sd: float | None) -> NoiseSDs:
