@@ -31,7 +31,7 @@ def mirt_estimates(rscript, scores, model):
 def compare(rscript, model, persons, items):
     responses = lib.simulate(persons, model=model.name, items=items).responses
     theirs = mirt_estimates(rscript, responses.scores, model.name)
-    ours = lib.fit(responses, model.name, "gaussian", chains=2, draws=300).draws
+    ours = lib.fit(responses, model.name, "gaussian", bundles=None, chains=2, draws=300).draws
     free = {"steps": True, "discrimination": model.has_slopes, "guessing": model.has_guessing}
     for name in filter(free.get, free):
         draws = getattr(ours, name)

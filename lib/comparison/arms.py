@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lib.arrays import BoolArray, IntArray
 from lib.data.responses import Responses
+from lib.dependence.given import BundlesLike
 from lib.fits.fitting import fit
 from lib.fits.item import Fit
 from lib.models.priors import SOURCE_PRIORS
@@ -36,6 +37,8 @@ class Arm(NamedTuple):
     length: ChainLength
     estimators: tuple[str, ...] = ("exact",)
     limits: str | None = None  # The source does not limit θ.
+    bundles: BundlesLike = None  # It takes the items to be independent.
+    retest: float | None = None
 
 
 class Health(NamedTuple):
@@ -70,6 +73,8 @@ def fit_arm(arm: Arm) -> Fit:
         arm.prior,
         seed=arm.seed,
         limits=arm.limits,
+        bundles=arm.bundles,
+        retest=arm.retest,
         on_unconverged="keep",
         progress=False,
         **arm.length._asdict(),

@@ -27,9 +27,9 @@ def grid_check(fit: Fit) -> pd.Series:
     >>> bool(grid_check(fit).max() < 1)
     True
     """
-    data = fit.responses.scores, fit.responses.max_scores, fit.model, fit.draws
+    data = fit.responses.scores, fit.responses.max_scores, fit.model
     draws = every_draw(fit.posteriors)
-    finer = pattern_log_likelihood(*data, draws, _REFINEMENT).sum(axis=1)
+    finer = pattern_log_likelihood(*data, fit.draws, draws, _REFINEMENT).sum(axis=1)
     weights = softmax(finer - fit.draws.log_likelihood.ravel())
 
     def reweighted(values: FloatArray) -> float:
@@ -48,7 +48,9 @@ def grid_check(fit: Fit) -> pd.Series:
         return np.array([[part.mean, np.sqrt(part.variance), part.rank_mean] for part in parts])
 
     usual = summaries(fit.posteriors)
-    refined = ItemPosteriors(*data, limits=fit.limits, refinement=_REFINEMENT)
+    refined = ItemPosteriors(
+        *data, fit.population, limits=fit.limits, noise=fit.noise, refinement=_REFINEMENT
+    )
     change = (summaries(refined) - usual).mean(axis=0)
     largest = np.abs(change / BatchMeans(usual.mean(axis=0), usual).mcse).max(axis=1)
     names = "Posterior means", "Posterior SDs", "Expected ranks"

@@ -90,7 +90,8 @@ def _two_forms(scores: ScoreArray, lengths: Sequence[int], on_first: np.ndarray)
 
 
 def _grade(scores: ScoreArray, criterion: FloatArray, on_first: np.ndarray) -> pd.DataFrame:
-    dependence = rule_dependence(fit(Responses.unchecked(scores), prior="gaussian"))
+    # The theory on trial is that of independent items.
+    dependence = rule_dependence(fit(Responses.unchecked(scores), prior="gaussian", bundles=None))
     deserving = fill(criterion.astype(float), dependence.places)
     table = selected_by_rule(dependence, {"hit_rate": deserving, "first_form": on_first})
     table["concordance"] = [

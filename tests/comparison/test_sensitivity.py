@@ -6,6 +6,7 @@ import pytest
 
 import lib
 from lib.comparison.sensitivity import CONTRASTS, REFERENCE
+from lib.comparison.tasks import task_seed
 
 SHORT = {"chains": 2, "draws": 100, "warmup": 60}
 
@@ -91,6 +92,18 @@ def test_noise_common_to_both_methods_cancels(result):
     assert shifted.noise(REFERENCE, ("gaussian", "CB")) == pytest.approx(0, abs=1e-12)
     expected = 1 / np.sqrt(2) / np.nanstd(exact.pm, ddof=1)
     assert shifted.noise(REFERENCE, ("gaussian", "GR")) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"bundles": None}, {"bundles": {"want": "S?Want*"}, "retest": 0.6}]
+)
+def test_the_fits_treat_bundles_and_retest_as_a_single_fit_does(options):
+    responses = lib.datasets.load("verbal_aggression")
+    options = options | {"chains": 1, "draws": 20, "warmup": 20}
+    found = lib.sensitivity(responses, **options).scores(REFERENCE)
+    seed = task_seed(1, "gaussian", 0)
+    alone = lib.fit(responses, prior="gaussian", seed=seed, on_unconverged="keep", **options)
+    assert found == pytest.approx(alone.estimates().pm)
 
 
 def test_persons_who_all_tie_are_explained():

@@ -32,7 +32,8 @@ def our_summaries(fit, item_order):
 
 def side_by_side(data, model, prior):
     theirs = CASES[data, model, prior].set_index(["quantity", "of"])
-    fit = lib.fit(lib.datasets.load(data), model, PRIORS[prior], draws=2000, limits=None)
+    responses = lib.datasets.load(data)
+    fit = lib.fit(responses, model, PRIORS[prior], draws=2000, limits=None, bundles=None)
     return theirs, our_summaries(fit, theirs.loc["difficulty"].index).loc[theirs.index]
 
 
