@@ -14,6 +14,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.dependence.pairs import Pairs
 from lib.dependence.prior import (
     EVENNESS,
+    LARGEST,
     STRENGTHS,
     Strengths,
     draw_strength,
@@ -29,7 +30,7 @@ LOOSE = -1
 _LOADING_SCATTER = 0.4  # the prior SD of the loadings, over their mean
 _FAINT = 0.02  # A weaker bundle is not worth naming.
 _TILT = 0.15
-_LARGEST = 0.7  # of the test: a bundle of nearly every item could not be told from the trait
+
 _THIN = 4
 _WORK, _FEWEST_SWEEPS, _MOST_SWEEPS = 2e7, 200, 1000
 
@@ -49,6 +50,7 @@ class _Model(NamedTuple):
     strengths: Strengths
     partitions: FloatArray  # empty if the bundles are given
     runs: bool  # whether a bundle must be a run of neighbours
+    largest: float  # items in a bundle
     loading_sd: float
 
 
@@ -71,7 +73,11 @@ class _State(NamedTuple):
 
 
 def visit(
-    pairs: Pairs, rng: np.random.Generator, given: list[IntArray] | None = None, runs: bool = False
+    pairs: Pairs,
+    rng: np.random.Generator,
+    given: list[IntArray] | None = None,
+    runs: bool = False,
+    largest: float = LARGEST,
 ) -> Visited:
     """Sample the strengths of the `given` bundles; or else bundles too, of any items or `runs`."""
     count = len(pairs.loadings)
@@ -87,7 +93,13 @@ def visit(
     kept = 3 * sweeps // (4 * _THIN)
     shared, together = np.zeros((2, count, count))
     seen = Visited(shared, together, np.zeros(count), np.zeros(kept), np.zeros(1))
-    _run(_Model(pairs, STRENGTHS, partitions, runs, loading_sd), states, sweeps, seen, rng)
+    _run(
+        _Model(pairs, STRENGTHS, partitions, runs, largest * count, loading_sd),
+        states,
+        sweeps,
+        seen,
+        rng,
+    )
     shared, together = ((x + x.T) / kept for x in (shared, together))
     return Visited(shared, together, seen.loadings / kept, seen.totals, seen.dependent / kept)
 
@@ -181,7 +193,7 @@ def _place(
                 sharper = weight + scratch[0, k] * strengths[k] * (2 + strengths[k])
                 fit = (pull + scratch[1, k] * strengths[k]) ** 2 / sharper - pull**2 / weight
                 scratch[2, bundles], scratch[3, bundles] = (fit - math.log(sharper / weight)) / 2, k
-                if sizes[k] + 1 > _LARGEST * count or (model.runs and k not in (left, right)):
+                if sizes[k] + 1 > model.largest or (model.runs and k not in (left, right)):
                     scratch[2, bundles] = -math.inf
                 elif not model.runs:
                     scratch[2, bundles] += math.log(sizes[k] + EVENNESS)
@@ -288,7 +300,7 @@ def _propose(model: _Model, state: _State, other: _State, rng: np.random.Generat
         return -math.inf
     if len(model.partitions) and not model.runs and rng.random() < 0.5:
         if group == LOOSE:
-            if size > _LARGEST * count:
+            if size > model.largest:
                 return -math.inf
             target = state.sizes.argmin()
             other.sizes[target] = size

@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from lib.arrays import FloatArray, IntArray
 from lib.dependence.pairs import Pairs
+from lib.dependence.prior import LARGEST
 
 _FEWEST_ITEMS = 3
 _COVERED = 0.8  # of the items must be in the parts
@@ -59,7 +60,8 @@ def completed(pairs: Pairs, groups: list[IntArray]) -> list[IntArray]:
 
 def correlation_if_apart(pairs: Pairs, groups: list[IntArray]) -> float | None:
     """The mean correlation of the groups' true scores, if they make up the test and it is low."""
-    if len(groups) < 2 or sum(map(len, groups)) < _COVERED * len(pairs.weights):
+    shares = [len(group) / len(pairs.weights) for group in groups]
+    if sum(shares) < _COVERED or max(shares) > LARGEST:
         return None
     weights = pairs.weights / pairs.slopes
     means = np.array(

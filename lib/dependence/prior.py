@@ -16,6 +16,8 @@ from lib.jit import kernel
 
 EVENNESS = 2.0
 """The Dirichlet parameter of the bundles' shares. The larger it is, the more alike are they."""
+LARGEST = 0.7
+"""The most of a test that one bundle may hold. One of nearly every item is the trait itself."""
 LEVELS = np.geomspace(0.1, 2.0, 7)
 """The common levels, which are equally likely."""
 _SCATTER = 0.6  # the SD of the strengths, over their level

@@ -1,5 +1,7 @@
 """From the chain's visits to a fit's bundles and the covariances that they add."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -12,13 +14,28 @@ from lib.dependence import parts
 from lib.dependence.chain import Visited, visit
 from lib.dependence.given import FEWEST_ITEMS, MOST_ITEMS, Bundles
 from lib.dependence.pairs import Pairs, pair_covariances
+from lib.dependence.prior import LARGEST
 from lib.dependence.result import Dependence
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.suppliers.noise import SharedEffects
+from lib.sampler.run.chains import cores
 
-_NEEDED, _NEEDED_OF_RUNS, _NEEDED_ACROSS = 0.6, 0.7, 0.95  # probabilities of dependence
-_ROUGHNESS, _ROUGHNESS_ACROSS = 0.01, 0.02  # residual correlations that no model need explain
+
+class _Search(NamedTuple):
+    """One way of looking for bundles."""
+
+    needed: float  # the probability of dependence above which they count
+    roughness: float = 0.01  # a residual correlation that no model need explain
+    largest: float = LARGEST
+    runs: bool = False
+
+
+_ANY = _Search(0.6)
+_RUNS = _Search(0.7, runs=True)
+# A bundle looks the same in the data as one of all the other items. Later layers take the smaller.
+_ACROSS = _Search(0.95, roughness=0.02, largest=0.5)
 _MOST_LAYERS = 3
+_SEARCHES, _SEARCHES_IF_LONG, _SHORT_TEST = 8, 4, 50
 _NEGLIGIBLE = 0.002  # of the variance of θ
 
 
@@ -35,48 +52,54 @@ def dependence_of(fitted: FittedItems, given: Bundles | None, seed: int) -> Depe
     if given is None and not FEWEST_ITEMS <= len(items) <= MOST_ITEMS:
         return Dependence(items)
     pairs, rng = pair_covariances(fitted), np.random.default_rng(seed)
-    if given is None:
-        if not (layers := _search(pairs, rng)):
-            return Dependence(items, "found")
-        named = _named(layers, items)
-    else:
+    if given is not None:
         groups = [np.flatnonzero(np.isin(items, members)) for members in given.values()]
-        layers, named = [_measured(pairs, groups, rng)], [given]
+        return _described(pairs, [[_measured(pairs, groups, rng)]], items, given)
+    searches = _searches(pairs, rng)
+    return _described(pairs, searches, items, None) if searches else Dependence(items, "found")
 
+
+def _described(
+    pairs: Pairs, searches: list[list[_Layer]], items: tuple[str, ...], given: Bundles | None
+) -> Dependence:
+    """The effects are the mean of all the searches. The bundles are those of the most typical."""
     per_theta, weights = np.outer(pairs.slopes, pairs.slopes), pairs.weights * pairs.slopes
-    shared = [seen.shared / per_theta for _, seen in layers]
+    by_search = [np.sum([seen.shared for _, seen in layers], axis=0) for layers in searches]
+    shared = np.mean(by_search, axis=0)
+    layers = searches[np.argmin([(pairs.precision * (x - shared) ** 2).sum() for x in by_search])]
+    named = _named(layers, items) if given is None else [given]
     sds = [
-        max(parts.block_mean(covariances, weights, group, group), 0) ** 0.5
-        for covariances, (groups, _) in zip(shared, layers, strict=True)
+        max(parts.block_mean(seen.shared / per_theta, weights, group, group), 0) ** 0.5
+        for groups, seen in layers
         for group in groups
     ]
+    plain = Dependence(items, "found" if given is None else "given", tuple(named), sds=tuple(sds))
+    by_draw = [np.sum([seen.totals for _, seen in each], axis=0) for each in searches]
+    totals = np.column_stack(by_draw).ravel().clip(0)
+    if not totals.any():
+        return plain
     scales = {k: x for k, x in zip(named[0], layers[0].groups, strict=True) if parts.is_scale(x)}
     correlation = parts.correlation_if_apart(pairs, list(scales.values()))
-    totals = rng.permutation(np.sum([seen.totals for _, seen in layers], axis=0).clip(0))
-    some = totals.any()
-    return Dependence(
-        items,
-        "found" if given is None else "given",
-        tuple(named),
-        SharedEffects.of(np.sum(shared, axis=0), weights) if some else None,
-        totals / totals.mean() if some else np.ones(1),
-        tuple(sds),
-        () if correlation is None or not some else tuple(scales),
-        correlation,
+    return replace(
+        plain,
+        effects=SharedEffects.of(shared / per_theta, weights),
+        # In the chain's order, they would pass for slow mixing of the fit's own draws.
+        scales=np.random.default_rng(0).permutation(totals / totals.mean()),
+        parts=() if correlation is None else tuple(scales),
+        part_correlation=correlation,
     )
 
 
 def _measured(pairs: Pairs, groups: list[IntArray], rng: np.random.Generator) -> _Layer:
-    return _Layer(groups, visit(pairs.discounted(_ROUGHNESS, searching=False), rng, groups))
+    return _Layer(groups, visit(pairs.discounted(_ANY.roughness, searching=False), rng, groups))
 
 
-def _sought(
-    pairs: Pairs, roughness: float, needed: float, rng: np.random.Generator, runs: bool = False
-) -> _Layer | None:
+def _sought(pairs: Pairs, how: _Search, rng: np.random.Generator) -> _Layer | None:
     """The groups whose pairs share a bundle more often than not, if there is dependence."""
-    seen = visit(pairs.discounted(roughness, searching=True), rng, runs=runs)
+    trusted = pairs.discounted(how.roughness, searching=True)
+    seen = visit(trusted, rng, runs=how.runs, largest=how.largest)
     share = 2 * seen.totals.mean() / (pairs.weights @ pairs.loadings) ** 2
-    if not (seen.dependent[0] > needed and share > _NEGLIGIBLE):
+    if not (seen.dependent[0] > how.needed and share > _NEGLIGIBLE):
         return None
     tree = linkage(squareform(1 - seen.together, checks=False), "average")
     return _Layer(parts.groups_of(fcluster(tree, 0.5, "distance"), 2), seen)
@@ -87,26 +110,38 @@ def _without(pairs: Pairs, layers: list[_Layer]) -> Pairs:
     return pairs._replace(covariance=left, loadings=layers[-1].seen.loadings)
 
 
-def _search(pairs: Pairs, rng: np.random.Generator) -> list[_Layer]:
-    """Layers of bundles, each sought in what the earlier ones leave unexplained.
+def _searches(pairs: Pairs, rng: np.random.Generator) -> list[list[_Layer]]:
+    """Nothing, if the items seem independent; or else the layers that several searches found.
 
     There are far fewer ways to cut a test into runs than into any bundles, so runs can be found
-    in data that are too thin for the wider search.
+    in data that are too thin for the wider search. A real test can be bundled in several ways that
+    fit about equally well, and one chain seldom passes between them.
     """
-    if (first := _sought(pairs, _ROUGHNESS, _NEEDED, rng)) is None:
-        first = _sought(pairs, _ROUGHNESS, _NEEDED_OF_RUNS, rng, runs=True)
-        return [] if first is None else [first]
+    if (first := _sought(pairs, _ANY, rng)) is None:
+        first = _sought(pairs, _RUNS, rng)
+        return [] if first is None else [[first]]
+
+    def search(number: int, own: np.random.Generator) -> list[_Layer]:
+        return _layers(pairs, (number and _sought(pairs, _Search(0), own)) or first, own)
+
+    count = _SEARCHES if len(pairs.weights) <= _SHORT_TEST else _SEARCHES_IF_LONG
+    with ThreadPoolExecutor(min(cores(), count)) as pool:
+        return list(pool.map(search, range(count), rng.spawn(count)))
+
+
+def _layers(pairs: Pairs, first: _Layer, rng: np.random.Generator) -> list[_Layer]:
+    """The `first` layer of bundles, and any others in what it leaves unexplained."""
     coarse = parts.coarsest_groups(pairs)
     in_parts = parts.correlation_if_apart(pairs, coarse) is not None
     coarse = parts.completed(pairs, coarse) if in_parts else coarse
     layers = [_measured(pairs, coarse, rng) if in_parts else first]
     while len(layers) < _MOST_LAYERS:
-        if not (more := _sought(_without(pairs, layers), _ROUGHNESS_ACROSS, _NEEDED_ACROSS, rng)):
+        if not (more := _sought(_without(pairs, layers), _ACROSS, rng)):
             break
         layers.append(more)
     if len(layers) > 1:  # The first layer took the credit for any later bundles within its own.
         rest = _without(pairs, layers[1:])
-        again = _measured(rest, coarse, rng) if in_parts else _sought(rest, _ROUGHNESS, 0, rng)
+        again = _measured(rest, coarse, rng) if in_parts else _sought(rest, _Search(0), rng)
         layers[:1] = [again] if again else []
     return layers
 

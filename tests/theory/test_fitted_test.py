@@ -19,7 +19,7 @@ def bundled_fit(model, persons=2000, booklets=False, **options):
     scores = drawn.scores.copy()
     if booklets:  # A third of the persons meet only two of the bundles.
         scores[::3, LABELS > 1] = -1
-    named = {str(k): list(np.array(drawn.items)[LABELS == k]) for k in range(4)}
+    named = {str(k): list(np.array(drawn.items)[k == LABELS]) for k in range(4)}
     responses = Responses.unchecked(scores, drawn.max_scores)
     return lib.fit(responses, model, bundles=named, **QUICK, **options)
 
