@@ -21,10 +21,10 @@ from lib.fits.answers import newcomers, packing, raw_scores
 from lib.fits.answers.information import forms_taken, w_bar_over_forms
 from lib.fits.answers.item_parameters import ItemParameters
 from lib.fits.answers.statuses import counts, statuses
-from lib.fits.answers.typical_forms import FittedForms, typical_forms
+from lib.fits.answers.typical_forms import typical_forms
 from lib.fits.base import BaseFit
 from lib.fits.core import Reliability, Settings
-from lib.fits.kind import BlanksInDoubt, Packed, Saved, Scorer, ShownInput
+from lib.fits.kind import BlanksInDoubt, FittedForms, Packed, Saved, Scorer, ShownInput
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
 from lib.models.items import ItemModel, Items, item_model

@@ -19,12 +19,13 @@ from lib.auditing.result import Audit
 from lib.data.responses import Responses
 from lib.dependence.given import Bundles
 from lib.errors import InputError
-from lib.fits.answers.typical_forms import FittedForms
 from lib.fits.core import FitCore, Settings
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
+from lib.models.items import Items
 from lib.models.priors import Prior
 from lib.posterior.item_fit import FittedItems
+from lib.posterior.waist import Limits
 from lib.sampler.draws import Draws
 
 Arrays = dict[str, NDArray[Any]]
@@ -67,6 +68,17 @@ class BlanksInDoubt(NamedTuple):
     rows: IntArray
     taken_as: str  # "missing" or "wrong"
     otherwise: Any  # a fit of the same kind, at the same draws
+
+
+class FittedForms(NamedTuple):
+    """Forms with their shares of the persons, the noise on each, and G; on the fit's own scale."""
+
+    forms: list[Items]
+    shares: FloatArray
+    bundle_variances: FloatArray
+    day_variance: float
+    population: Draws
+    limits: Limits
 
 
 class Scorer(Protocol):

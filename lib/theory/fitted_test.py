@@ -15,7 +15,7 @@ from scipy.special import ndtr
 
 from lib.arrays import FloatArray, IntArray
 from lib.errors import InputError
-from lib.fits.answers.typical_forms import FittedForms
+from lib.fits.kind import FittedForms
 from lib.models.items import Items
 from lib.models.quadrature import Nodes
 from lib.models.reliability import mean_error_variance

@@ -30,7 +30,8 @@ def small_fit():
     options = {"items": "R*", "missing": 99, "reverse": "R2", "blanks": "wrong"}
     responses = lib.read_responses(answers(), **options)
     prior = lib.DirichletProcess(shape=1, rate=3)
-    return lib.fit(responses, "gpcm", prior, chains=2, draws=30, scale="standard", seed=3)
+    noise = {"bundles": {"=first": "R1,R2", "other": "R4,R5,R6"}, "retest": 0.5}
+    return lib.fit(responses, "gpcm", prior, chains=2, draws=30, scale="standard", seed=3, **noise)
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +75,7 @@ def test_arviz_opens_the_posterior(fit, saved):
 
 @pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
 def test_every_format_still_loads(version):
-    """Each file is `small_fit()`, with its table of persons, as that version's code wrote them."""
+    """Each file is that version's `small_fit()`, with the table of persons that it gave."""
     loaded = lib.load(KEPT / f"format-{version}.nc")
     then = pd.read_csv(KEPT / f"format-{version}.csv", dtype={"id": str})
     now = loaded.persons()

@@ -1,26 +1,10 @@
 """A fitted test reduced to a few forms, which is all that planning needs of it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from lib.arrays import BoolArray, FloatArray, IntArray
-from lib.models.items import Items
-from lib.posterior.waist import Limits
-from lib.sampler.draws import Draws
 
 _MOST_FORMS = 16
-
-
-class FittedForms(NamedTuple):
-    """Forms with their shares of the persons, the noise on each, and G; on the fit's own scale."""
-
-    forms: list[Items]
-    shares: FloatArray
-    bundle_variances: FloatArray
-    day_variance: float
-    population: Draws
-    limits: Limits
 
 
 def typical_forms(forms: BoolArray, takers: IntArray) -> tuple[BoolArray, FloatArray]:
