@@ -33,12 +33,12 @@ from lib.posterior.blocks import spaced_draws
 from lib.posterior.item_fit import FittedItems, item_fit
 from lib.posterior.moments import Averages, averages
 from lib.posterior.population import population_moments
-from lib.posterior.suppliers.items import ItemPosteriors, pattern_log_likelihood
+from lib.posterior.suppliers.items import ItemPosteriors, mean_noise, pattern_log_likelihood
 from lib.posterior.suppliers.noise import Noise, without_noise
 from lib.posterior.waist import UNLIMITED, Limits
 from lib.readers.reading import as_new_responses
 from lib.sampler.draws import ItemDraws
-from lib.sampler.items.tallies import Tallies
+from lib.sampler.items.tallies import Tallies, reduce_responses
 
 _SCALES = {
     "reporting": "logits; 0 is the mean item difficulty, not the mean person",
@@ -132,7 +132,11 @@ class Fit(BaseFit):
     @cached_property
     def population(self) -> ItemDraws:
         """The draws with the G of θ. That in `draws` includes the `noise`."""
-        return self.draws if self.noise is None else without_noise(self.draws, self.noise.variances)
+        if self.noise is None:
+            return self.draws
+        scores, tops = self.responses.scores, self.responses.max_scores
+        reduced = self._reduced or reduce_responses(scores, tops, self.model)
+        return without_noise(self.draws, mean_noise(self.noise, scores, *reduced))
 
     @property
     def classes(self) -> IntArray:

@@ -50,6 +50,12 @@ def test_a_fit_foresees_the_true_testlet_model_at_other_lengths():
         assert test.outcomes(length, TOP_DECILE).concordance() == pytest.approx(true, abs=0.005)
 
 
+def test_booklets_add_nothing_to_the_population_that_is_planned_for():
+    fits = (bundled_fit("rasch", 20_000, booklets) for booklets in (False, True))
+    whole, in_booklets = (FittedTest(fit.fitted_forms()).shape.variance for fit in fits)
+    assert in_booklets == pytest.approx(whole, rel=0.03)
+
+
 def test_a_stated_retest_puts_goals_out_of_reach():
     fit = bundled_fit("rasch", retest=0.55)
     ratio = fit.population.sds.mean() / fit.dependence.day_variance**0.5

@@ -41,6 +41,21 @@ class _Flat(NamedTuple):
     masses: FloatArray  # (draw, cell), in place of the atoms; or empty
 
 
+def _noise_by_form(
+    noise: Noise, scores: ScoreArray, tallies: Tallies, classes: IntArray
+) -> FloatArray:
+    member = np.empty(len(tallies.sizes) + 1, np.int64)
+    member[classes] = np.arange(len(scores))
+    return noise.by_form(scores[member[tallies.class_start[:-1]]] != MISSING)
+
+
+def mean_noise(noise: Noise, scores: ScoreArray, tallies: Tallies, classes: IntArray) -> FloatArray:
+    """The variance of δ at each draw, over the forms taken. A booklet has more than the pool."""
+    takers = np.add.reduceat(tallies.sizes, tallies.class_start[:-1])
+    by_form = _noise_by_form(noise, scores, tallies, classes)
+    return noise.scales * np.average(by_form, weights=takers) + noise.common
+
+
 class ItemPosteriors:
     """Posteriors of the persons with these scores, under these draws of the items and of G.
 
@@ -74,9 +89,7 @@ class ItemPosteriors:
         self._tallies = tallies.interpolated(refinement * nodes, exact)
         self._noise, self._form_noise = noise, np.empty(0)
         if noise is not None:
-            member = np.empty(len(self.sizes) + 1, np.int64)
-            member[self.classes] = np.arange(len(scores))
-            self._form_noise = noise.by_form(scores[member[tallies.class_start[:-1]]] != MISSING)
+            self._form_noise = _noise_by_form(noise, scores, tallies, self.classes)
         self._use(grid or self._covering_grid(refinement))
 
     def _use(self, grid: Grid) -> None:
