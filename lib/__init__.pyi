@@ -23,6 +23,7 @@ from .decisions.result import Selection as Selection
 from .decisions.selection import select as select
 from .decisions.tiers import Tiers as Tiers
 from .decisions.tiers import tiers as tiers
+from .dependence.result import Dependence as Dependence
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .fits.fitting import fit as fit
