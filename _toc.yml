@@ -16,6 +16,10 @@ parts:
       - file: chapters/information
       - file: chapters/selection
       - file: chapters/unequal-designs
+  - caption: In practice
+    numbered: 2
+    chapters:
+      - file: chapters/stated-errors
   - caption: Evidence
     numbered: 2
     chapters:

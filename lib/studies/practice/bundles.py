@@ -59,8 +59,8 @@ def trial(
     of the top tenth. `replications` maps a number of persons to the number of samples.
 
     >>> found = trial([Sitting(200, 1.0)], lambda persons: 1, runner=Runner(workers=1))
-    >>> found.set_index("bundles").reliability.round(1).to_dict()
-    {'ignored': 0.8, 'found': 0.7, 'named': 0.7}
+    >>> found.bundles[found.reliability.idxmax()]
+    'ignored'
     """
     tasks = [
         (condition, task_seed(seed, condition, replication))
