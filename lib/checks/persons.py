@@ -73,7 +73,8 @@ def check_persons(fit: BaseFit, *, rate: float = RATE, seed: int = 1) -> pd.Data
     responses, model, rng = fitted.responses, MeanModel.of(fitted), np.random.default_rng(seed)
     rows = np.flatnonzero(responses.n_used)
     scores, answered = responses.scores[rows], responses.n_used[rows]
-    like = rng.choice(len(rows), _SIMULATED)
+    # Drawn in an order that the blanks alone set, so that the order of the rows changes nothing.
+    like = rng.choice(np.lexsort(np.packbits(scores == MISSING, axis=1).T), _SIMULATED)
     real, null = patterns(scores, model), patterns(_simulate(model, scores[like], rng), model)
     ability = _quantile_groups(real.node, null.node, _ABILITY_GROUPS)
     length = _quantile_groups(answered, answered[like], _LENGTH_GROUPS)

@@ -77,3 +77,10 @@ def test_a_blank_end_is_flagged_only_if_it_was_asked_and_scored_wrong():
 
 def test_two_items_flag_nobody():
     assert set(persons_of(lib.simulate(200, items=2).responses.scores).flag) == {""}
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    rng, scores = np.random.default_rng(1), lib.simulate(200, items=12).responses.scores
+    scores = np.where(rng.random(scores.shape) < 0.1, MISSING, scores).astype(np.int8)
+    forwards, backwards = persons_of(scores), persons_of(scores[::-1])
+    np.testing.assert_allclose(forwards.p_value, backwards.p_value[::-1])
