@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from lib.arrays import FloatArray, IntArray
 from lib.data.alignment import in_row_order, is_row_numbers
-from lib.errors import InputError, as_array, check_type, listing
+from lib.errors import InputError, as_array, as_numbers, check_type, listing
 
 HALF_COLUMNS = ("first_half", "second_half", "n_first")
 """What a table of units says of the halves of their rows, beside the column `n`."""
@@ -31,8 +31,14 @@ class UnitHalves(NamedTuple):
         """Those in a table of units, if it has the `HALF_COLUMNS` and `n`."""
         if not {*HALF_COLUMNS, "n"} <= set(units):
             return None
-        means, first = units[["first_half", "second_half"]].to_numpy(float).T, units["n_first"]
-        return cls(means, np.array([first, units["n"] - first], dtype=np.int64), by)
+        *means, first, n = (as_numbers(f'"{x}"', units[x]) for x in (*HALF_COLUMNS, "n"))
+        rows = np.array([first, n - first])
+        if not (np.isfinite(rows).all() and (rows >= 0).all() and n.all()):
+            raise InputError(
+                '"n" must count each unit\'s rows, and "n_first" those in its first half. Mend '
+                "them, or pass the estimates and standard errors alone."
+            )
+        return cls(np.array(means), rows.astype(np.int64), by)
 
     def check(self, estimate: FloatArray, se: FloatArray) -> None:
         """Raise an `InputError` unless these are halves of the rows that gave the estimates."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -53,8 +54,15 @@ def _take(free: list[str], given: str | None, flag: str, patterns: Iterable[str]
     return name
 
 
+def _check_distinct(roles: dict[str, str | None]) -> None:
+    for (one, name), (other, again) in combinations(roles.items(), 2):
+        if name is not None and name == again:
+            raise InputError(f'{one} and {other} both name "{name}". Each needs its own column.')
+
+
 def _estimates(table: pd.DataFrame, options: LeagueOptions, notes: list[str]) -> UnitLayout:
     free = list(table.columns)
+    _check_distinct({"--id": options.id, "--estimate": options.estimate, "--se": options.se})
     errors = _take(free, options.se, "--se", SE_NAMES)
     estimates = _take(free, options.estimate, "--estimate", ESTIMATE_NAMES)
     who = _take(free, options.id, "--id", (ID_NAMES[0], *UNIT_NAMES, *ID_NAMES[1:]))
@@ -75,6 +83,8 @@ def _estimates(table: pd.DataFrame, options: LeagueOptions, notes: list[str]) ->
 
 def _observations(table: pd.DataFrame, options: LeagueOptions, notes: list[str]) -> UnitLayout:
     free = list(table.columns)
+    roles = {"--unit": options.unit or options.id, "--value": options.value}
+    _check_distinct(roles | {"--adjust-for": options.adjust_for, "--split-by": options.split_by})
     who = _take(free, options.unit or options.id, "--unit", UNIT_NAMES)
     covariate = _take(free, options.adjust_for, "--adjust-for", ())
     split_by = _take(free, options.split_by, "--split-by", ())

@@ -52,8 +52,8 @@ def _averaged(layout: UnitLayout, numbers: pd.DataFrame, notes: list[str]) -> Me
     )
     if (halves := UnitHalves.of(units, by)) is None:
         notes.append(
-            f'The rows are sorted by "{outcome}", so their two halves cannot audit the errors. '
-            "Give them in their original order, or name a column to split them by."
+            f'The rows run as if sorted by "{outcome}", so their two halves cannot audit the '
+            "errors. Give them in their original order, or name a column to split them by."
         )
     if layout.others:
         notes.append(f"Not used: {listing(layout.others, len(layout.others))}.")
