@@ -84,7 +84,9 @@ def audit_answers(
     sides = [scores[:, side].max(axis=1, initial=MISSING) != MISSING for side in (first, ~first)]
     scores = scores[sides[0] & sides[1]]
     table = nothing_compared()
-    if len(scores) >= FEWEST:
+    # A fit with a parameter for every pair of items predicts whatever they do.
+    testable = len(names) > (3 if np.ptp(fit.mean_items.discrimination) else 2)
+    if testable and len(scores) >= FEWEST:
         table = _table(fit, scores, first, rng)
     one_half, other_half = (tuple(np.array(names)[side].tolist()) for side in (first, ~first))
     return Audit(table, (one_half, other_half), len(scores))

@@ -25,8 +25,8 @@ def audit(
     `InputError`.
 
     The audit cannot see what both halves share, such as a bad day or a bias: see `retest` in
-    `lib.fit`. It checks the errors as they are before any `retest` adds to them. A printed fit and
-    a report give the verdict of the default audit.
+    `lib.fit`. Its table is of the errors before any `retest` adds to them, but a shortfall that
+    the `retest` covers is no failure. A printed fit and a report give the default audit's verdict.
 
     >>> import lib
     >>> fit = lib.fit(lib.simulate(1000, items=20).responses)

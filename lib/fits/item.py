@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -18,6 +19,7 @@ from lib.dependence.given import Bundles
 from lib.dependence.result import Dependence
 from lib.errors import InputError, check_option
 from lib.fits.answers import newcomers, packing, raw_scores
+from lib.fits.answers.allowance import Reliabilities, allowance
 from lib.fits.answers.information import forms_taken, w_bar_over_forms
 from lib.fits.answers.item_parameters import ItemParameters
 from lib.fits.answers.statuses import counts, statuses
@@ -71,8 +73,8 @@ class Fit(BaseFit):
 
     kind, called, noun = "responses", "a fit to item responses", "person"
     allows_for = (
-        "the luck of the items, and of any bundles that they form. They do not allow for what the "
-        "test leaves out or, unless a retest reliability was stated, for a bad day."
+        "the luck of the items. They do not allow for what the test leaves out or, unless a retest "
+        "reliability was stated, for a bad day."
     )
     draw_axes: ClassVar[Mapping[str, tuple[str, ...]]] = {
         "steps": ("step",),
@@ -167,6 +169,15 @@ class Fit(BaseFit):
             w_bar *= float(np.mean(self._population_moments[1] ** 2) / np.mean(self.sitting_sds**2))
         return Reliability(self._empirical_reliability(), w_bar)
 
+    @cached_property
+    def _one_sitting_reliability(self) -> float:
+        if not self.dependence.day_variance:
+            return self.reliability.empirical
+        return self._reliability_with(replace(self.dependence, day_variance=0.0))
+
+    def _reliability_with(self, dependence: Dependence) -> float:
+        return self.changed(dependence=dependence)._empirical_reliability()
+
     @property
     def _parameters(self) -> ItemParameters:
         return ItemParameters(self.responses, self.model, self.draws)
@@ -176,13 +187,16 @@ class Fit(BaseFit):
 
         Partial-credit items also have `step_1`, `step_2`, ... `item_rest` is the correlation with
         the rest of the test; for the other statistics see `lib.posterior.item_fit.item_fit`.
+        `bundle` is the one of `bundles` that holds the item, and is empty if none does.
 
         >>> import lib
         >>> items = lib.fit(lib.datasets.load("lsat7"), prior="gaussian").items()
         >>> items.loc[items.difficulty.idxmax(), "item"]
         'Q4'
         """
-        return self._parameters.table(item_fit(self))
+        table = self._parameters.table(item_fit(self))
+        holder = {item: name for name, items in self.bundles.items() for item in items}
+        return table.assign(bundle=[holder.get(item, "") for item in self.responses.items])
 
     def with_decisions(
         self,
@@ -290,6 +304,15 @@ class Fit(BaseFit):
         """That the test measures several things, with their items; empty if it does not."""
         return wording.parts(self.dependence)
 
+    @cached_property
+    def allowance(self) -> str:
+        """What the bundles and any retest reliability cost."""
+        independent = one_sitting = self._one_sitting_reliability
+        if self.dependence.effects is not None:
+            independent = self._reliability_with(Dependence(self.responses.items))
+        found = Reliabilities(independent, one_sitting, self.reliability.empirical)
+        return allowance(self.dependence, self.n_persons, found)
+
     @property
     def data_summary(self) -> str:
         """The size of the table, and what became of its blanks."""
@@ -352,10 +375,22 @@ class Fit(BaseFit):
         """Nothing: every test has two items or more."""
         return ""
 
+    @property
+    def audit_remedy(self) -> str:
+        """Name the bundles."""
+        return (
+            "If some items share a passage or topic, name them all with --bundles. If you know how "
+            "well two such tests agree, state it with --retest."
+        )
+
     def audited(self, halves: Names, on: object, rng: np.random.Generator) -> Audit:
         """One half of the items against the other."""
         persons = self.responses if on is None else as_new_responses(on, self.responses)
-        return audit_answers(self, persons, halves, rng)
+        found = audit_answers(self, persons, halves, rng)
+        if not self.dependence.day_variance:
+            return found
+        shares = (1 - self.reliability.empirical) / (1 - self._one_sitting_reliability)
+        return replace(found, widened=max(shares, 1.0) ** 0.5)
 
     def own_parameters(self) -> tuple[list[str], list[FloatArray]]:
         """The item parameters that are free."""

@@ -116,6 +116,11 @@ class FitKind(FitCore):
         return ""
 
     @property
+    def allowance(self) -> str:
+        """What the errors allow for beyond independent observations, and its cost; or empty."""
+        return ""
+
+    @property
     def data_summary(self) -> str:
         """A sentence or two on what was read."""
         return f"{self.n_persons:,} {self.noun}s."
@@ -176,6 +181,11 @@ class FitKind(FitCore):
     def unauditable(self) -> str:
         """Why the data cannot be divided in two, as a clause; empty if they can."""
         return f"{self.called} has no halves to compare"
+
+    @property
+    def audit_remedy(self) -> str:
+        """What a user can do about a failed audit."""
+        return ""
 
     def audited(self, halves: Names, on: object, rng: np.random.Generator) -> Audit:
         """The result of `lib.audit`, whose keywords these are."""

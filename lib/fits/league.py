@@ -152,6 +152,11 @@ class LeagueFit(BaseFit):
 
     # What `FitKind` asks for.
 
+    @property
+    def allowance(self) -> str:
+        """What the retest correlation adds. If that is nothing, a caution says so."""
+        return f"The stated retest correlation is {self._retest_effect}." * bool(self.year_variance)
+
     def input_columns(self) -> dict[str, Any]:
         """The estimate and its standard error."""
         return {"estimate": self.estimate, "se": self.se}
@@ -212,22 +217,31 @@ class LeagueFit(BaseFit):
             return ""
         return (
             "that takes two halves of the observations behind each estimate, and the fit was given "
-            "only the estimates"
+            "none"
+        )
+
+    @property
+    def audit_remedy(self) -> str:
+        """State the retest correlation, which takes in whatever a unit's rows share by chance."""
+        return (
+            "Rows of one class or year are not independent. If you know how well two years' "
+            "estimates correlate, state it with --retest."
         )
 
     def audited(self, halves: Names, on: object, rng: np.random.Generator) -> Audit:
         """The halves of each unit's rows, against the standard errors as they were given."""
         if self.halves is None:
             raise InputError(
-                f"{self.audit_verdict} Read the observations with lib.read_league, and pass its "
-                "whole result to lib.fit_estimates."
+                f"{self.audit_verdict} Read the observations, not sorted by value, with "
+                "lib.read_league, and pass its whole result to lib.fit_estimates."
             )
         if halves is not None or on is not None:
             raise InputError(
                 "A league table is audited on the halves that lib.read_league made: leave out "
                 "halves and on, and choose the halves there, with --split-by."
             )
-        return audit_units(self.estimate, self.se, self.halves, rng)
+        found = audit_units(self.estimate, self.se, self.halves, rng)
+        return replace(found, widened=float(1 + self.year_variance / np.mean(self.se**2)) ** 0.5)
 
     def pack(self) -> Packed:
         """The estimates, their standard errors and halves, and the retest correlation."""

@@ -124,6 +124,8 @@ def write_report(
             " ".join(filter(None, (results.warning, fit.parts_warning, results.findings.verdict))),
         ),
         ("Audit", fit.audit_warning or fit.audit_verdict),
+        *([("Errors", fit.allowance)] if fit.allowance else []),
+        *(("Bundle", f"{name}: {items}") for name, items in results.bundles),
         *(("Caution", caution) for caution in results.cautions),
         ("Ranks", results.direction),
         *([("Selection", selection.headline), *selection.facts()] if selection else []),

@@ -33,6 +33,7 @@ _PHONE_WIDTH = 3.9  # inches, so that labels keep their size on a narrow screen
 
 _ITEMS = {
     "item": ("Item", "{}"),
+    "bundle": ("Bundle", "{}"),
     "flag": ("Flag", "{}"),
     "difficulty": ("Difficulty", "{:z.2f}"),
     "difficulty_sd": ("SD", "{:.2f}"),
@@ -163,11 +164,13 @@ def _tables(results: Results) -> dict[str, PageTable]:
         "tiers": _table(results.tiers.table[::-1], _TIERS),
         "diagnostics": _table(checks, _DIAGNOSTICS),
     }
+    unbundled = [] if results.bundles else ["bundle"]
     if results.items is not None:
-        items = results.items.drop(columns=list(fit.fixed_item_columns))
+        items = results.items.drop(columns=[*fit.fixed_item_columns, *unbundled])
         tables["items"] = _table(items, _ITEMS, len(items))
     if results.pairs is not None:
-        tables["pairs"] = _table(results.pairs.query("flag != ''"), _PAIRS, _MOST_PAIRS)
+        flagged = results.pairs.query("flag != ''").drop(columns=unbundled)
+        tables["pairs"] = _table(flagged, _PAIRS, _MOST_PAIRS)
     if BOTH_WAYS[0] in persons:
         tables["few"] = _table(persons[persons["status"] == "few_answers"], _FEW)
     if results.selection is not None and results.selection.groups is not None:

@@ -15,6 +15,7 @@ from lib.checks.persons import RATE, STOPPED, check_persons
 from lib.decisions.result import Selection
 from lib.decisions.selection import unconverged
 from lib.decisions.tiers import Tiers
+from lib.dependence.given import MOST_ITEMS
 from lib.fits.base import BaseFit
 from lib.fits.kind import BlanksInDoubt
 from lib.report.findings import Findings
@@ -147,8 +148,17 @@ class Results:
 
     @cached_property
     def pairs(self) -> pd.DataFrame | None:
-        """`lib.check_pairs(fit)`; None for a fit without items."""
-        return None if self.items is None else check_pairs(self.fit)
+        """`lib.check_pairs(fit)`; None without items, or with so many that it takes gigabytes."""
+        return None if self.items is None or len(self.items) > MOST_ITEMS else check_pairs(self.fit)
+
+    @property
+    def bundles(self) -> list[tuple[str, str]]:
+        """Each bundle's name and items. Those that cut across others come last, and say so."""
+        return [
+            (name, ", ".join(items) + " (across the bundles above)" * (layer > 0))
+            for layer, bundles in enumerate(self.fit.bundle_layers)
+            for name, items in bundles.items()
+        ]
 
     @property
     def written_pairs(self) -> pd.DataFrame | None:
@@ -190,6 +200,7 @@ class Results:
         )
         lines = [fill(line, 88) for line in opening if line]
         lines += [f"  {found.figure} {found.label}" for found in self.findings.each()]
-        lines += [] if self.fit.audit_warning else [fill(self.fit.audit_verdict, 88)]
+        audit = self.fit.audit_remedy if self.fit.audit_warning else self.fit.audit_verdict
+        lines += [fill(line, 88) for line in (self.fit.allowance, audit) if line]
         lines += [fill(self.direction, 88), *bullets(self.cautions)]
         return "\n".join(lines + ([f"\n{self.selection}"] if self.selection else []))

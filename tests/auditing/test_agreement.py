@@ -28,10 +28,10 @@ def test_the_interval_holds_its_level_with_few_replications_and_a_feature():
     assert stats.binomtest(int(np.sum(outside)), 3000, 0.01).pvalue > 0.001
 
 
-def written(correlation, top=(0.5, 0.5, 0.4, 0.6)):
+def written(correlation, top=(0.5, 0.5, 0.4, 0.6), widened=1.0):
     columns = ["observed", "predicted", "lower", "upper"]
     table = pd.DataFrame([correlation, top, (0.5, 0.5, 0.4, 0.6)], STATISTICS, columns)
-    return Audit(table, (("a",), ("b",)), 300)
+    return Audit(table, (("a",), ("b",)), 300, widened=widened)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,11 @@ def written(correlation, top=(0.5, 0.5, 0.4, 0.6)):
         (written((0.6, 0.6, 0.3, 0.8)), "undecided", "could be 1.5 times"),
         (written((0.6, 0.7, 0.5, 0.82)), "undecided", "too few data"),
         (written((0.8, 0.8, 0.77, 0.83), (0.3, 0.5, 0.4, 0.6)), "too hopeful", "30% of the top 30"),
-        (written((0.8, 0.8, 0.77, 0.83), (0.45, 0.5, 0.48, 0.52)), "holds", "hold"),
+        (written((0.8, 0.8, 0.77, 0.83), (0.45, 0.5, 0.48, 0.52)), "holds", "only 45% of the top"),
+        (written((0.81, 0.8, 0.795, 0.805)), "holds", "on the safe side"),
+        (written((0.6, 0.8, 0.77, 0.83), (0.3, 0.5, 0.4, 0.6), 1.5), "holds", "retest allows"),
+        (written((0.6, 0.8, 0.77, 0.83), widened=1.2), "too hopeful", "about 25% larger"),
+        (written((0.8, 0.6, 0.55, 0.65), widened=1.2), "holds", "on the safe side"),
         (written([np.nan] * 4, [np.nan] * 4), "undecided", "cannot be compared"),
     ],
 )

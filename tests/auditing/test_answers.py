@@ -145,3 +145,16 @@ def test_fitting_does_not_audit_and_a_failure_is_shown_first(topics, tmp_path):
     pd.testing.assert_frame_equal(sheets["Audit"], found.table)
     assert sheets["About"].loc["Audit"].item() == warning
     assert lib.load(tmp_path / "fit.nc").audit_verdict == found.verdict
+
+
+@pytest.mark.parametrize(("items", "model"), [(2, "rasch"), (3, "2pl")])
+def test_a_fit_that_can_match_every_pair_is_not_said_to_hold(items, model):
+    fit = quick(lib.simulate(500, items=items).responses.scores, model)
+    assert lib.audit(fit).outcome == "undecided"
+
+
+def test_a_retest_that_covers_the_topics_mends_a_failed_audit(topics, naive):
+    # Four topics of variance 1 add a quarter to the trait's variance.
+    found = lib.audit(quick(topics[0], retest=naive.reliability.empirical / 1.25))
+    assert found.passed and not lib.audit(naive).passed
+    assert found.error_ratio / found.widened == pytest.approx(1, abs=0.15)

@@ -94,6 +94,23 @@ def test_the_halves_reach_the_fit_and_its_file(tmp_path):
         lib.fit_estimates(table.eval("estimate = 2 * estimate"))
 
 
+def test_a_retest_that_covers_the_classes_mends_a_failed_audit():
+    league = read(pupils(class_sd=0.4, schools=600), split_by="class")
+    # What lasts has variance 0.25. Two classes add 0.16 / 2, and their pupils 1 / n.
+    true = 0.25 / (0.25 + 0.08 + np.mean(1 / league.extras.n))
+    bare, mended = (lib.fit_estimates(league, retest=x, **SHORT) for x in (None, true))
+    assert "AUDIT FAILED" in repr(bare) and "AUDIT FAILED" not in repr(mended)
+    found = lib.audit(mended)
+    assert found.error_ratio == lib.audit(bare).error_ratio
+    assert found.error_ratio / found.widened == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("change", [{"n_first": np.nan}, {"n_first": 999}, {"first_half": "a"}])
+def test_spoilt_halves_are_named(change):
+    with pytest.raises(lib.InputError, match=next(iter(change))):
+        lib.fit_estimates(lib.datasets.league("london_schools").assign(**change))
+
+
 def test_bare_estimates_say_that_they_cannot_be_audited():
     fit = lib.fit_estimates([1, 2, 3], [1, 1, 1], **SHORT)
     assert "cannot be audited" in repr(fit)
@@ -106,6 +123,8 @@ def test_what_cannot_be_split_is_refused():
     rows.loc[4, "class"] = None
     with pytest.raises(lib.InputError, match='"class" is blank in row 5'):
         read(rows, split_by="class")
+    with pytest.raises(lib.InputError, match='both name "school"'):
+        read(rows, split_by="school")
     with pytest.raises(lib.InputError, match="a row for each observation"):
         lib.read_league(rows, split_by="class")
 

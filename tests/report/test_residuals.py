@@ -17,7 +17,7 @@ def test_the_flags_are_written_everywhere(tmp_path):
     flags = lib.check_persons(fit).flag
     assert flags[:2].tolist() == ["answers look random", "left the end blank"]
 
-    book = pd.read_excel(tmp_path / "results.xlsx", sheet_name=None)
+    book = pd.read_excel(tmp_path / "results.xlsx", sheet_name=None, engine="openpyxl")
     for persons in (book["Persons"], pd.read_csv(tmp_path / "persons.csv")):
         assert persons.person_fit.fillna("").tolist() == flags.tolist()
     for pairs in (book["Pairs"], pd.read_csv(tmp_path / "pairs.csv")):
