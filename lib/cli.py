@@ -173,6 +173,8 @@ def _bundles(entries: list[str]) -> str | dict[str, str] | None:
     named: dict[str, str] = {}
     for entry in entries:
         name, equals, items = (part.strip() for part in entry.partition("="))
+        if not name:  # The sign begins an item's name.
+            name, equals = entry, ""
         if name in named:
             raise InputError(f'--bundles: "{name}" is given twice. List its items with commas.')
         named[name] = items if equals else name

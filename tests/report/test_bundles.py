@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import lib
+from lib.cli import main
 from lib.report import results
 
 SHORT = {"prior": "gaussian", "chains": 1, "draws": 60, "warmup": 60, "on_unconverged": "keep"}
@@ -43,3 +44,11 @@ def test_a_report_without_bundles_claims_none_and_gives_the_way_out(answers, tmp
     assert "AUDIT FAILED" in page and "name them all with --bundles" in page
     assert ">Bundle<" not in page
     assert "too many pairs" in page and not (tmp_path / "pairs.csv").exists()
+
+
+def test_a_leading_equals_sign_is_an_item_and_not_an_empty_name(answers, tmp_path):
+    sheet = pd.DataFrame(answers.scores, columns=["=a", *answers.items[1:]])
+    sheet.to_csv(tmp_path / "in.csv", index=False)
+    flags = "--items * --bundles =a,item2 --prior gaussian --draws 20 --on-unconverged keep --out"
+    assert main(["report", str(tmp_path / "in.csv"), *flags.split(), str(tmp_path / "out")]) == 0
+    assert lib.load(tmp_path / "out/fit.nc").bundles == {"=a,item2": ("=a", "item2")}

@@ -17,7 +17,7 @@ class Reliabilities(NamedTuple):
 def allowance(dependence: Dependence, persons: int, reliability: Reliabilities) -> str:
     """A sentence or two on the bundles, and one on any retest reliability."""
     facts = dict(wording.facts(dependence, persons))
-    said = f"Bundles of items that hang together: {facts['Bundles']}."
+    said = f"Do some items hang together in bundles? {facts['Bundles'].capitalize()}."
     if dependence.effects is not None:
         claimed, left = f"{reliability.independent:.2f}", f"{reliability.one_sitting:.2f}"
         cost = (
@@ -35,4 +35,4 @@ def allowance(dependence: Dependence, persons: int, reliability: Reliabilities) 
             f"{said} Allowing for good and bad days, as the stated retest requires, takes the "
             f"reliability from {reliability.one_sitting:.2f} to {reliability.stated:.2f}."
         )
-    return said if dependence.retest is None else f"{said} Retest: {facts['Retest']}."
+    return said if dependence.retest is None else f"{said} The retest is {facts['Retest']}."
