@@ -155,7 +155,9 @@ class LeagueFit(BaseFit):
     @property
     def allowance(self) -> str:
         """What the retest correlation adds. If that is nothing, a caution says so."""
-        return f"The stated retest correlation is {self._retest_effect}." * bool(self.year_variance)
+        if not self.year_variance:
+            return ""
+        return f"The stated retest correlation is {self._retest_effect}."
 
     def input_columns(self) -> dict[str, Any]:
         """The estimate and its standard error."""
