@@ -28,6 +28,7 @@ LOOSE = -1
 """The label of an item that is in no bundle."""
 
 _LOADING_SCATTER = 0.4  # the prior SD of the loadings, over their mean
+_LOADING_ROOM = 1.6  # or over their own SD, if that gives more
 _FAINT = 0.02  # A weaker bundle is not worth naming.
 _TILT = 0.15
 
@@ -88,7 +89,9 @@ def visit(
             labels[group] = label
     else:  # With a bundle for each item, the first sweep tries every pair.
         labels, partitions = np.arange(count), (run_prior if runs else partition_prior)(count)
-    loading_sd = _LOADING_SCATTER * max(float(pairs.loadings.mean()), 0.5)
+    # Under a prior tighter than the loadings, bundles would be invented to explain their spread.
+    usual = _LOADING_SCATTER * max(pairs.loadings.mean(), 0.5)
+    loading_sd = float(max(usual, _LOADING_ROOM * pairs.loadings.std()))
     states = _State.at(labels, pairs.loadings), _State.at(labels, pairs.loadings)
     kept = 3 * sweeps // (4 * _THIN)
     shared, together = np.zeros((2, count, count))

@@ -61,7 +61,7 @@ def pair_covariances(fitted: FittedItems) -> Pairs:
     answered, points = (scores != MISSING).astype(float), scores.clip(0).astype(float)
     counts = posterior.T @ answered
     excess = posterior.T @ points - counts * expected
-    expected = expected + rise * _bends(nodes - population @ nodes, excess, counts * variance)
+    expected = expected + rise * _bends(nodes - population @ nodes, excess, counts * rise)
     # Taken from the scores, and not from θ, whose variance a few far persons could set.
     spread = total[kept] - population @ total[kept]
     standard = spread / max(np.sqrt(population @ spread**2), 1e-9)
@@ -97,14 +97,13 @@ def _sample(scores: ScoreArray) -> ScoreArray:
     return chosen[chosen.max(axis=1) != MISSING]
 
 
-def _bends(theta: FloatArray, excess: FloatArray, noise: FloatArray) -> FloatArray:
+def _bends(theta: FloatArray, excess: FloatArray, rises: FloatArray) -> FloatArray:
     """The quadratic in θ that each item's logit lacks, as (θ, item), by one step of EM.
 
     Two items that are both steeper than the model says would otherwise pass for a bundle.
     """
     powers = np.vander(theta.clip(-4, 4), 3, increasing=True)
-    curvature = np.einsum("qi,qa,qb->iab", noise, powers, powers) + np.diag([1.0, 4.0, 25.0])
-    # With guessing a curve rises less than its variance, and this step is a cautious one.
+    curvature = np.einsum("qi,qa,qb->iab", rises, powers, powers) + np.diag([1.0, 4.0, 25.0])
     return powers @ np.linalg.solve(curvature, (excess.T @ powers)[..., None])[..., 0].T
 
 

@@ -11,7 +11,6 @@ from scipy.stats import norm
 import lib
 from lib.data.simulate import draw_scores
 from lib.decisions.allocation import close_calls
-from lib.fits.item import Fit
 from lib.models.forms import as_items
 from lib.posterior.blocks import BatchMeans
 from lib.posterior.population import standardised
@@ -191,15 +190,17 @@ def test_a_cut_is_echoed_on_both_scales(known_fit, model):
 
 def test_a_score_cut_moves_with_each_draws_items(aggression):
     found, tops = aggression.cut_at_raw_score("below_score", 20)[0], aggression.responses.max_scores
+    levels = (np.arange(2000) + 0.5) / 2000
     for draw in (0, 77, len(found) - 1):
         curve = aggression.draws.items(draw, tops).expected_score
-        root = brentq(lambda x, curve=curve: curve(np.array([x]))[0] - 20, -9, 9)
-        assert found[draw] == pytest.approx(root, abs=1e-5)
+        luck = norm.ppf(levels) * np.sqrt(aggression.noise.variances[draw])
+        root = brentq(lambda x, curve=curve, luck=luck: curve(x + luck).mean() - 20, -9, 9)
+        assert found[draw] == pytest.approx(root, abs=1e-3)  # The library takes four nodes.
 
 
 def test_a_score_cut_does_not_depend_on_the_scale(aggression):
     fit = aggression
-    other = Fit(fit.responses, fit.model, fit.prior, standardised(fit.draws), fit.settings)
+    other = fit.changed(draws=standardised(fit.draws))
     first, second = (lib.select(x, above_score=16).persons.probability for x in (fit, other))
     assert first.to_numpy() == pytest.approx(second.to_numpy(), abs=3e-4)
 

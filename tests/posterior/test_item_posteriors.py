@@ -11,7 +11,7 @@ from lib.posterior.suppliers.items import pattern_log_likelihood
 def test_posteriors_match_brute_force(model):
     scores = lib.simulate(300, "skewed", model, items=16, seed=2).responses.scores.copy()
     scores[:40, 9:], scores[0], scores[1, :] = -1, -1, 0
-    fit = lib.fit(lib.Responses.unchecked(scores), model, "broad", chains=1, draws=20)
+    fit = lib.fit(lib.Responses.unchecked(scores), model, "broad", bundles=None, chains=1, draws=20)
     max_scores, draws, at = fit.responses.max_scores, fit.draws, np.array([7])
 
     theta = np.linspace(-60, 60, 3001)
