@@ -34,7 +34,8 @@ def named_bundles(bundles: Mapping[str, Names], responses: Responses) -> Bundles
     found: Bundles = {}
     owners: dict[str, str] = {}
     for key, patterns in bundles.items():
-        name = str(key)
+        if not (name := str(key)).strip() or name in found:
+            raise InputError(f'--bundles: each bundle needs a name of its own, not "{name}".')
         if patterns is None or not entries(patterns):
             raise InputError(f'--bundles: "{name}" has no items. Name them, or leave it out.')
         items = matching(patterns, responses.all_items, "--bundles")
@@ -50,4 +51,9 @@ def named_bundles(bundles: Mapping[str, Names], responses: Responses) -> Bundles
                 f'--bundles: "{name}" holds every item, so what it adds cannot be told from the '
                 "trait. If you know how well two such tests agree, state it with --retest."
             )
+    if all(len(members) < 2 for members in found.values()):
+        raise InputError(
+            "--bundles names no two items that could hang together. List each bundle's items, or "
+            "say that there are no bundles: None in Python, none on the command line."
+        )
     return found

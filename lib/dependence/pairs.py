@@ -27,6 +27,7 @@ class Pairs(NamedTuple):
     weights: FloatArray  # how far each item's logit moves the estimate of θ; up to a factor
     slopes: FloatArray  # the items' discriminations
     crowding: float  # the items that a person answers, over the persons who answer a pair
+    tails: float = 1.0  # the variance of θ over that which the scores reflect, if that is above one
 
     def discounted(self, roughness: float, searching: bool) -> "Pairs":
         """The same, trusted no further than to a residual correlation of `roughness`.
@@ -81,7 +82,10 @@ def pair_covariances(fitted: FittedItems) -> Pairs:
     covariance = np.outer(loadings, loadings) + np.where(precision > 0, products / gain, 0)
     weights = slopes * (population @ (rise**2 / variance.clip(1e-12)))
     crowding = answered.sum(axis=1).mean() * together.sum() / (together**2).sum()
-    return Pairs(covariance, precision, together, loadings, weights, slopes, float(crowding))
+    reflected = max((weights @ loadings / (weights @ slopes)) ** 2, 1e-9)
+    tails = max(population @ (nodes - population @ nodes) ** 2 / reflected, 1)
+    design = float(crowding), float(tails)
+    return Pairs(covariance, precision, together, loadings, weights, slopes, *design)
 
 
 def _sample(scores: ScoreArray) -> ScoreArray:

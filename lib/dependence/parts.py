@@ -68,6 +68,13 @@ def correlation_if_apart(pairs: Pairs, groups: list[IntArray]) -> float | None:
         [[block_mean(pairs.covariance, weights, a, b) for b in groups] for a in groups]
     )
     sds = np.sqrt(np.diag(means).clip(1e-9))
-    across = [means[a, b] / (sds[a] * sds[b]) for a, b in combinations(range(len(groups)), 2)]
-    correlation = max(float(np.mean(across)), -1)
-    return correlation if correlation < (_APART_IF_FEW if len(groups) <= _FEW else _APART) else None
+    across = list(combinations(range(len(groups)), 2))
+    correlation = max(float(np.mean([means[a, b] / (sds[a] * sds[b]) for a, b in across])), -1)
+    # Its sampling variance comes from the luck of the items, and from that of the persons.
+    blocks = [(np.ix_(groups[a], groups[b]), (sds[a] * sds[b]) ** 2) for a, b in across]
+    variances = [
+        1 / max(pairs.precision[at].sum() * scale, 1e-9) + 1 / max(pairs.counts[at].max(), 1)
+        for at, scale in blocks
+    ]
+    highest = correlation + 2 * np.sqrt(np.mean(variances))
+    return correlation if highest < (_APART_IF_FEW if len(groups) <= _FEW else _APART) else None

@@ -34,6 +34,9 @@ class Dependence:
     layers: tuple[Bundles, ...] = ()  # the bundles, and then any others that cut across them
     effects: SharedEffects | None = None
     scales: FloatArray = field(default_factory=lambda: np.ones(1))  # draws, with mean one
+    # The pairs show the bundles' share of the scores. Where long tails give θ more variance than
+    # the scores reflect, `effects` is this many times larger, so as to keep that share.
+    tails: float = 1.0
     sds: tuple[float, ...] = ()  # of each bundle, through the layers
     parts: tuple[str, ...] = ()
     part_correlation: float | None = None
@@ -77,7 +80,7 @@ class Dependence:
         across = np.einsum("fi,fi->f", ours @ self.effects.shared, theirs)
         across /= ours.sum(axis=1) * theirs.sum(axis=1)
         within = sum(map(self.effects.variances, sides))
-        return np.outer(within - 2 * across, self.scales)
+        return np.outer(within - 2 * across, self.scales) / self.tails
 
     def noise(self, draws: ItemDraws, sds: FloatArray) -> Noise | None:
         """δ on the scale of these draws, at which θ + δ has these `sds`; None if it is zero.

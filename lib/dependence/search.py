@@ -82,7 +82,8 @@ def _described(
     correlation = parts.correlation_if_apart(pairs, list(scales.values()))
     return replace(
         plain,
-        effects=SharedEffects.of(shared / per_theta, weights),
+        effects=SharedEffects.of(pairs.tails * shared / per_theta, weights),
+        tails=pairs.tails,
         # In the chain's order, they would pass for slow mixing of the fit's own draws.
         scales=np.random.default_rng(0).permutation(totals / totals.mean()),
         parts=() if correlation is None else tuple(scales),

@@ -30,7 +30,9 @@ def _bundles(dependence: Dependence, persons: int) -> str:
         few = ", but so few persons can hide them: name any passages or topics as bundles"
         return "none found" + few * (persons < _FEW_PERSONS)
     bundles = dependence.bundles
-    sizes = [f"{name} ({len(items)} items)" for name, items in bundles.items()]
+    sizes = [
+        f"{name} ({len(items)} item{'s' * (len(items) != 1)})" for name, items in bundles.items()
+    ]
     which = f"{dependence.source}: {listing(sizes, 6, quote='')}"
     if not bundles:
         which = "some items hang together, though the data cannot say which"

@@ -7,7 +7,10 @@ import pytest
 import lib
 from lib import InputError
 from lib.data.responses import Responses
+from lib.data.simulate import draw_scores
+from lib.models.forms import as_items
 from lib.models.items import Items
+from lib.posterior.suppliers.noise import SharedEffects
 
 SHORT = {"chains": 2, "draws": 100, "warmup": 120}
 LABELS = np.random.default_rng(0).permutation(np.repeat(np.arange(4), [8, 6, 4, 2]))
@@ -125,6 +128,28 @@ def test_a_test_of_two_things_says_so_first(model):
     assert repr(fit).index("measures two things") < repr(fit).index("persons ×")
 
 
+def test_a_small_class_is_not_said_to_measure_several_things():
+    names = {k: [f"item{4 * k + at}" for at in range(1, 5)] for k in range(3)}
+    for seed in range(12, 18):
+        small = lib.simulate(28, items=12, bundles=np.arange(12) // 4, bundle_sd=0.5, seed=seed)
+        assert lib.fit(small.responses, bundles=names, **SHORT).dependence.parts == ()
+
+
+def test_long_tails_do_not_pass_for_a_common_trait():
+    """A tenth of the persons are three times as far out on both parts, which correlate 0.3."""
+    rng = np.random.default_rng(4)
+    theta = rng.multivariate_normal([0, 0], [[0.2, 0.06], [0.06, 0.2]], 2500)
+    theta *= rng.choice([1, 3], (2500, 1), p=[0.9, 0.1])
+    items = as_items(8, "pcm")
+    scores = np.hstack([draw_scores(items, part, rng) for part in theta.T])
+    fit = lib.fit(scores, "pcm", **SHORT)
+    endless = 2 * 0.3 / (1 + 0.3)  # what two such parts would give with no luck of the items
+    assert fit.reliability.empirical < endless
+    unraised = SharedEffects.of(fit.dependence.effects.shared / fit.dependence.tails, np.ones(16))
+    plain = fit.changed(dependence=lib.Dependence(effects=unraised))
+    assert plain.reliability.empirical > endless
+
+
 def test_a_retest_reliability_is_carried_into_the_errors():
     """Two days whose effects have SD 0.6, on independent items."""
     days = lib.simulate(3000, items=60, bundles=np.arange(60) % 2, bundle_sd=0.6)
@@ -145,6 +170,8 @@ def test_a_retest_reliability_is_carried_into_the_errors():
         ({"bundles": {"a": []}}, '"a" has no items'),
         ({"bundles": {"a": "item1*", "b": "item10,item2"}}, 'both "a" and "b" hold "item10"'),
         ({"bundles": {"a": "*"}}, "holds every item"),
+        ({"bundles": {}}, "no two items"),
+        ({"bundles": {1: "item1,item2", "1": "item3,item4"}}, "a name of its own"),
         ({"retest": 1.2}, "retest must be between 0 and 1"),
     ],
 )
