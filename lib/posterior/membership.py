@@ -21,6 +21,18 @@ A Series is matched to the rows by its index; see `lib.data.alignment.in_row_ord
 """
 
 
+class Rows(Protocol):
+    """Persons or units, with the input's other columns."""
+
+    @property
+    def ids(self) -> NDArray[Any]:
+        """Each row's id."""
+
+    @property
+    def extras(self) -> pd.DataFrame:
+        """The input's other columns."""
+
+
 class RankedRows(Protocol):
     """What grouping reads from a fit."""
 
@@ -40,7 +52,7 @@ class RankedRows(Protocol):
         """Each tie class's moments."""
 
 
-def column(fit: RankedRows, given: ColumnLike, keyword: str) -> pd.Series:
+def column(fit: Rows, given: ColumnLike, keyword: str) -> pd.Series:
     """The values that `given` stands for, by row number from 0. `keyword` names it in errors."""
     if isinstance(given, str):
         if given in fit.extras:

@@ -1,0 +1,1 @@
+"""Sampling weights, design-based errors and plausible values."""
