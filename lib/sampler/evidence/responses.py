@@ -9,11 +9,12 @@ from scipy.special import logit
 
 from lib.arrays import FloatArray
 from lib.jit import bare_kernel
-from lib.models.priors import ITEM_PRIOR, ItemPrior
+from lib.models.priors import ITEM_PRIOR
 from lib.sampler.draws import Draws, ItemDraws
 from lib.sampler.gauge import Gauge
 from lib.sampler.gridded import GridLikelihood
-from lib.sampler.items.coordinates import GUESSING_KNEE, add_item_prior, unpack
+from lib.sampler.items.anchoring import Anchoring, ItemPriors, Scale
+from lib.sampler.items.coordinates import GUESSING_KNEE, add_item_prior, position_of, unpack
 from lib.sampler.items.curves import Parameters
 from lib.sampler.items.form_sums import form_totals
 from lib.sampler.items.gradient import likelihood_gradient
@@ -31,7 +32,7 @@ class ItemBlock(NamedTuple):
     """The items at a chain's position, and the room in which their likelihood is evaluated."""
 
     tallies: Tallies
-    prior: ItemPrior
+    prior: ItemPriors
     parameters: Parameters
     by_parameter: Parameters
     evaluation: Evaluation
@@ -63,10 +64,11 @@ class ResponseEvidence:
     resolution: Resolution
     hints: Hints
     rough_position: FloatArray
+    anchoring: Anchoring | None = None
     has_scale = True
 
     @classmethod
-    def of(cls, tallies: Tallies) -> "ResponseEvidence":
+    def of(cls, tallies: Tallies, anchoring: Anchoring | None = None) -> "ResponseEvidence":
         """Start from the log odds of passing each step, and of each person's share of the marks."""
         max_scores, sizes = np.diff(tallies.step_start), tallies.sizes
         form_lengths = form_totals(tallies, max_scores)
@@ -87,10 +89,14 @@ class ResponseEvidence:
             hints = hints._replace(trajectory_length=_LENGTH_WITH_GUESSING)
         slopes = np.full(len(max_scores) * tallies.has_slopes, ITEM_PRIOR.log_slope_mean)
         guessing = np.full(len(max_scores) * tallies.has_guessing, _FIRST_GUESSING / GUESSING_KNEE)
-        return cls(tallies, resolution, hints, np.concatenate([intercepts, slopes, guessing]))
+        position = np.concatenate([intercepts, slopes, guessing])
+        return cls(tallies, resolution, hints, position, anchoring)
 
     def first_position(self, rng: np.random.Generator) -> FloatArray:
-        """Near the rough position."""
+        """Near the rough position, or as near the anchors as their priors ask."""
+        if self.anchoring is not None:
+            rough = self.rough_position[: self.tallies.step_start[-1]]
+            return position_of(self.tallies, *self.anchoring.start(rough, rng))
         return self.rough_position + rng.normal(0, 0.1, len(self.rough_position))
 
     def workspace(self) -> tuple[GridLikelihood, ItemBlock]:
@@ -98,9 +104,9 @@ class ResponseEvidence:
         tallies = self.resolution.applied(self.tallies)
         evaluation = Evaluation.blank(tallies, self.resolution.grid)
         items, by_parameter = Parameters.blank(tallies), Parameters.blank(tallies)
-        return evaluation.likelihood, ItemBlock(
-            tallies, ITEM_PRIOR, items, by_parameter, evaluation
-        )
+        priors = ItemPriors.alike(ITEM_PRIOR, np.diff(tallies.step_start))
+        priors = self.anchoring.priors if self.anchoring else priors
+        return evaluation.likelihood, ItemBlock(tallies, priors, items, by_parameter, evaluation)
 
     def refined(
         self, visited: Sequence[tuple[FloatArray, FloatArray]], floats: bool
@@ -114,21 +120,15 @@ class ResponseEvidence:
         return self if finer == self.resolution else replace(self, resolution=finer)
 
     def reported(self, positions: FloatArray, population: Draws) -> ItemDraws:
-        """Move each draw to mean difficulty 0 and geometric-mean discrimination 1."""
+        """Move each draw to the anchors' scale, or else to that of the mean item."""
         max_scores = np.diff(self.tallies.step_start)
         slopes, intercepts, guessing = (x[None] for x in self._parameters(positions))
         steps = intercepts / np.repeat(slopes, max_scores, axis=2)
-        unit = np.exp(np.log(slopes).mean(axis=2, keepdims=True))
-        origin = (steps / np.repeat(max_scores, max_scores)).sum(axis=2, keepdims=True)
-        origin /= len(max_scores)
-        present = population.weights > 0
-        moved = replace(
-            population,
-            means=np.where(present, unit * (population.means - origin), 0),
-            sds=np.where(present, unit * population.sds, 1),
+        working = ItemDraws(
+            **vars(population), steps=steps, discrimination=slopes, guessing=guessing
         )
-        items = {"steps": unit * (steps - origin), "discrimination": slopes / unit}
-        return ItemDraws(**vars(moved), **items, guessing=guessing)
+        scale = self.anchoring.scale if self.anchoring else Scale.of_mean_item(max_scores)
+        return scale.applied(working)
 
     def _parameters(self, positions: FloatArray) -> Parameters:
         """The items at each position, with a row for each."""

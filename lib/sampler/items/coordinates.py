@@ -18,13 +18,25 @@ import numpy as np
 
 from lib.arrays import FloatArray
 from lib.jit import bare_kernel
-from lib.models.priors import ItemPrior
 from lib.sampler.elementary import exp, log
 from lib.sampler.gauge import Gauge
+from lib.sampler.items.anchoring import ItemPriors
 from lib.sampler.items.curves import Parameters
 from lib.sampler.items.tallies import Tallies
 
 GUESSING_KNEE = 0.05
+
+
+def position_of(
+    tallies: Tallies, steps: FloatArray, log_slopes: FloatArray, guessing: FloatArray
+) -> FloatArray:
+    """The position of items that are given on the scale of the priors."""
+    slopes = np.exp(log_slopes * tallies.has_slopes).repeat(np.diff(tallies.step_start))
+    shift = -np.mean(slopes * steps)
+    parts = [slopes * steps + (slopes / slopes.mean() - 1) * shift]
+    parts += [log_slopes] * tallies.has_slopes
+    parts += [np.log(np.expm1(guessing / GUESSING_KNEE))] * tallies.has_guessing
+    return np.concatenate(parts)
 
 
 @bare_kernel
@@ -51,7 +63,7 @@ def unpack(tallies: Tallies, position: FloatArray, parameters: Parameters) -> Ga
 @bare_kernel
 def add_item_prior(
     tallies: Tallies,
-    prior: ItemPrior,
+    prior: ItemPriors,
     parameters: Parameters,
     gauge: Gauge,
     by_parameter: Parameters,
@@ -71,20 +83,20 @@ def add_item_prior(
         by_log_slope = by_parameter.slopes[i] * slopes[i]
         by_log_scale -= by_log_slope
         for s in range(tallies.step_start[i], tallies.step_start[i + 1]):
-            step = intercepts[s] / slope - gauge.shift / gauge.scale
-            by_step = -step / prior.step_variance
-            value += step * by_step / 2
+            gap = intercepts[s] / slope - gauge.shift / gauge.scale - prior.step_mean[s]
+            by_step = -gap / prior.step_variance[s]
+            value += gap * by_step / 2
             gradient[s] = by_parameter.intercepts[s] + by_step / slope
             by_shift += gradient[s] - by_step / gauge.scale
             by_log_scale += by_step * gauge.shift / gauge.scale
             by_log_slope -= by_step * intercepts[s] / slope
         if tallies.has_slopes:
             log_slope, steps = log(slope), tallies.step_start[i + 1] - tallies.step_start[i]
-            pull = (prior.log_slope_mean - log_slope) / prior.log_slope_variance
-            value -= pull**2 * prior.log_slope_variance / 2 + steps * log_slope
+            pull = (prior.log_slope_mean[i] - log_slope) / prior.log_slope_variance[i]
+            value -= pull**2 * prior.log_slope_variance[i] / 2 + steps * log_slope
             gradient[n_steps + i] = by_log_slope + pull - steps
         if tallies.has_guessing:
-            right, wrong = prior.guessing_right - 1, prior.guessing_wrong - 1
+            right, wrong = prior.guessing_right[i] - 1, prior.guessing_wrong[i] - 1
             jacobian = -np.expm1(-guessing[i] / GUESSING_KNEE)  # dγ/dv over k
             value += right * np.log(guessing[i]) + wrong * np.log1p(-guessing[i]) + np.log(jacobian)
             by_guessing = by_parameter.guessing[i] + right / guessing[i] - wrong / (1 - guessing[i])
