@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.cells import distinct, token
@@ -18,7 +17,7 @@ from lib.posterior.membership import ColumnLike, column
 from lib.readers.scores.decimals import measurements
 from lib.survey.replication import Replication, replication_of
 
-ColumnsLike = str | Sequence[str] | pd.DataFrame | ArrayLike
+ColumnsLike = Any
 """Names of the input's columns, a pattern such as "W_FSTR*", or a table with a row for each."""
 
 _AXES = {
@@ -47,11 +46,12 @@ class Sample:
     factors: FloatArray | None = None
     method: str = ""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    left_out: int = 0  # persons who answered, but have weight 0
 
     @property
     def weighted(self) -> bool:
-        """Whether the weights differ, among those that are not zero."""
-        return bool(np.ptp(self.weights[self.weights > 0]) > 0)
+        """Whether the weights differ, among those who answered."""
+        return bool(self.left_out or np.ptp(self.weights[self.weights > 0]) > 0)
 
     @property
     def effective_size(self) -> float:
@@ -110,8 +110,9 @@ def sample_of(
     units = None if clusters is None else _clusters(clusters, layers, whole > 0, responses)
     if layers is not None and replicates is None:
         _check_strata(layers, units, whole > 0)
+    left_out = int(np.count_nonzero(whole[scored] == 0))
     if replicates is None:
-        return Sample(whole, units, strata=layers, columns=names)
+        return Sample(whole, units, strata=layers, columns=names, left_out=left_out)
     table, used = _replicate_columns(replicates, responses)
     others = _whole_weights(
         np.column_stack([_weights("replicates", x, responses) for _, x in table.items()]), whole
@@ -121,7 +122,7 @@ def sample_of(
     else:
         method, factors = Replication("a stated factor", np.full(table.shape[1], replicate_factor))
     names |= {"replicates": used} if used else {}
-    return Sample(whole, units, others, layers, factors.astype(float), method, names)
+    return Sample(whole, units, others, layers, factors.astype(float), method, names, left_out)
 
 
 def _weights(keyword: str, cells: pd.Series, responses: Responses) -> FloatArray:
@@ -234,7 +235,8 @@ def pack_sample(sample: Sample) -> tuple[dict[str, Any], dict[str, Any]]:
     """Arrays with their axes, and a description, as a saved fit holds them."""
     values = {name: getattr(sample, name) for name in _AXES}
     arrays = {f"sample_{x}": (_AXES[x], array) for x, array in values.items() if array is not None}
-    return arrays, {"sample": {"method": sample.method, "columns": dict(sample.columns)}}
+    plain = {"method": sample.method, "columns": dict(sample.columns), "left_out": sample.left_out}
+    return arrays, {"sample": plain}
 
 
 def unpack_sample(arrays: Mapping[str, Any], description: Mapping[str, Any]) -> Sample | None:
