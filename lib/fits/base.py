@@ -21,6 +21,13 @@ from lib.posterior.lottery import DEFAULT_KEY, check_key, lottery
 from lib.posterior.ranking.ranks import RankMoments, probability_rank_at_most, rank_moments
 from lib.posterior.sampled import draws_that_fit, sample_abilities, sampled_estimates
 from lib.posterior.summaries import Estimates, constrained_bayes_joint, estimates_from, places_below
+from lib.survey.percentiles import (
+    class_weights,
+    expected_places,
+    relative_weights,
+    sampled_places,
+    weighted_places,
+)
 
 ESTIMATORS = ("exact", "draws")
 AUDIT_SEED = 1
@@ -73,7 +80,8 @@ class BaseFit(MonitoredFit):
         - `gr`: triple-goal, equal for equal answers. `gr_spread` deals a tie class's values out by
           a lottery on the ids and `lottery_key`, or on row numbers if there are no ids.
         - `rank_*`, `percentile_*`: the posterior mean, SD and central interval of probability at
-          least `level`. Percentiles run from 0 to 100.
+          least `level`. Percentiles run from 0 to 100. Under sampling weights they refer to the
+          weighted population, while ranks stay among those who were tested.
 
         Every summary of θ describes it within `limits`; ranks use the unlimited θ.
 
@@ -87,15 +95,21 @@ class BaseFit(MonitoredFit):
         """
         _check_estimator(estimator, lottery_key, seed)
         table.interval_ends(level)
+        sample = self.sample
         if estimator == "draws":
-            tickets = lottery(self.ids, lottery_key)
-            columns = table.sampled_columns(self._sample(seed), tickets, level, self.limits)
+            tickets, theta = lottery(self.ids, lottery_key), self._sample(seed)
+            columns = table.sampled_columns(theta, tickets, level, self.limits)
+            if sample and sample.weighted:
+                columns |= sampled_places(theta, relative_weights(sample, self.classes), level)
         else:
             found, posteriors, classes = self.averages, self.posteriors, self.classes
             joint = constrained_bayes_joint(found.mean, found.spread, posteriors.sizes, self.limits)
             columns = table.exact_columns(posteriors, classes, found, self._rank_moments, level)
             columns |= vars(self.estimates(lottery_key=lottery_key))
             columns["cb_joint"] = by_person(joint, classes)
+            if sample and sample.weighted:
+                weights = class_weights(sample, classes)
+                columns |= weighted_places(columns, posteriors, classes, weights)
         leading = {"id": self.ids, "status": self.status} | self.input_columns()
         return table.assemble(leading, columns, self.n_persons, self.extras)
 
@@ -103,11 +117,15 @@ class BaseFit(MonitoredFit):
         """The two percentile estimates of Lockwood, Louis & McCaffrey (2002), from 0 to 100.
 
         `p_bar` is the expected rank over P, and is shrunken towards the middle. `p_hat` is the
-        rank of the expected rank over P; tied persons share the mean of their places.
+        rank of the expected rank over P; tied persons share the mean of their places. Under
+        sampling weights, each person counts in proportion to their weight.
         """
         expected = self.averages.rank_mean
         below, tied = places_below(expected, self.posteriors.sizes)
         ranks = {"p_bar": expected, "p_hat": below + (tied + 1) / 2}
+        if self.sample and self.sample.weighted:
+            weights = class_weights(self.sample, self.classes)
+            ranks = expected_places(expected, self.posteriors, weights)
         shares = {k: by_person(100 * x / self.n_persons, self.classes) for k, x in ranks.items()}
         return pd.DataFrame({"id": self.ids} | shares)
 

@@ -16,6 +16,7 @@ from lib.models.reliability import empirical_reliability
 from lib.posterior.moments import Averages, Moments
 from lib.posterior.waist import Limits, Posteriors
 from lib.sampler.draws import Draws
+from lib.survey.design import Sample
 
 SCALES = ("reporting", "standard")
 
@@ -56,6 +57,7 @@ class FitCore(ABC):
     ids: NDArray[Any]
     has_ids: bool
     extras: pd.DataFrame
+    sample: Sample | None = None
 
     @property
     @abstractmethod

@@ -82,12 +82,14 @@ def assemble(
 ) -> pd.DataFrame:
     """Order the columns, add percentiles, and carry the input's other columns along.
 
-    A column of the input that has one of our names gets the suffix `_input`.
+    Percentiles come from the columns `place_*`, the ranks in a weighted population, if there are
+    any. A column of the input that has one of our names gets the suffix `_input`.
     """
     table = {name: values.copy() for name, values in leading.items()}
     table |= {name: columns[name] for name in _SUMMARIES if name in columns}
     table |= {f"rank_{part}": columns[f"rank_{part}"] for part in _RANKS}
-    table |= {f"percentile_{part}": 100 * table[f"rank_{part}"] / highest_rank for part in _RANKS}
+    among = "place" if "place_mean" in columns else "rank"
+    table |= {f"percentile_{x}": 100 * columns[f"{among}_{x}"] / highest_rank for x in _RANKS}
     for name in ("rank_lower", "rank_upper"):
         absent = np.isnan(table[name])
         table[name] = pd.arrays.IntegerArray(np.where(absent, 0, table[name]).astype(int), absent)

@@ -5,6 +5,7 @@ their own. Under equal weights that is their rank.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,27 +20,27 @@ from lib.survey.design import Sample
 _MOST_DRAWS = 192
 
 
-def relative_weights(sample: Sample | None, classes: IntArray) -> FloatArray | None:
-    """Each row's weight, averaging one over those who are ranked; None if all are the same."""
-    if sample is None or not sample.weighted:
-        return None
+def relative_weights(sample: Sample, classes: IntArray) -> FloatArray:
+    """Each row's weight, averaging one over those who are ranked."""
     weights = sample.weights / sample.weights.max()
     return weights / weights[classes >= 0].mean()
 
 
-def class_weights(weights: FloatArray, classes: IntArray) -> FloatArray:
-    """Each tie class's total."""
-    return np.bincount(classes + 1, weights)[1:]
+def class_weights(sample: Sample, classes: IntArray) -> FloatArray:
+    """Each tie class's total of the `relative_weights`."""
+    return np.bincount(classes + 1, relative_weights(sample, classes))[1:]
 
 
-def weighted_places(
-    ranks: Columns, own: Posteriors, classes: IntArray, rivals: Posteriors, weights: FloatArray
-) -> Columns:
-    """The columns `place_*` that go with the columns `rank_*`, given the rivals' class `weights`.
+class _Change(NamedTuple):
+    """What the weights do to each class's rank, and to the expected number below each node."""
 
-    The mean moves by the posterior mean of what the weights add below θ, and the SD stretches as
-    that of the weight below θ does. The interval's ends are the places of those ranks.
-    """
+    shift: FloatArray
+    stretch: FloatArray
+    counts: FloatArray
+    totals: FloatArray
+
+
+def _change(own: Posteriors, weights: FloatArray, rivals: Posteriors) -> _Change:
     draws, cells = affordable(rivals, _MOST_DRAWS), len(rivals.grid.nodes)
     pooled = [
         [x.windows.pool(x.mass, row_counts(x, sizes), cells) for sizes in (rivals.sizes, weights)]
@@ -56,14 +57,39 @@ def weighted_places(
     means, squares = np.split(class_totals(stream()).T / len(draws), 2)
     plain, weighted = np.maximum(squares - means**2, 1e-9)
     counts, totals = np.maximum.accumulate(below.mean(axis=0), axis=1)
+    return _Change(means[1] - means[0], np.sqrt(weighted / plain), counts, totals)
+
+
+def weighted_places(
+    ranks: Columns,
+    posteriors: Posteriors,
+    classes: IntArray,
+    weights: FloatArray,
+    against: Posteriors | None = None,
+) -> Columns:
+    """The columns `place_*` that go with the columns `rank_*`, given the rivals' class `weights`.
+
+    The mean moves by the posterior mean of what the weights add below θ, and the SD stretches as
+    that of the weight below θ does. The interval's ends are the places of those ranks.
+    """
+    shift, stretch, counts, totals = _change(posteriors, weights, against or posteriors)
     places = {
-        "mean": ranks["rank_mean"] + by_person(means[1] - means[0], classes),
-        "lower": np.interp(ranks["rank_lower"] - 0.5, counts, totals) + 0.5,
-        "upper": np.interp(ranks["rank_upper"] - 0.5, counts, totals) + 0.5,
+        x: np.interp(ranks[f"rank_{x}"] - 0.5, counts, totals) + 0.5 for x in ("lower", "upper")
     }
-    size = field_size(own, None if own is rivals else rivals)
-    sd = ranks["rank_sd"] * by_person(np.sqrt(weighted / plain), classes)
-    return {f"place_{name}": x.clip(0, size) for name, x in places.items()} | {"place_sd": sd}
+    places["mean"] = ranks["rank_mean"] + by_person(shift, classes)
+    places["sd"] = ranks["rank_sd"] * by_person(stretch, classes)
+    return {
+        f"place_{name}": x.clip(0, field_size(posteriors, against)) for name, x in places.items()
+    }
+
+
+def expected_places(rank_mean: FloatArray, posteriors: Posteriors, weights: FloatArray) -> Columns:
+    """Each class's expected place, `p_bar`; and the place of that among the others', `p_hat`."""
+    expected = rank_mean + _change(posteriors, weights, posteriors).shift
+    levels = np.unique(expected, return_inverse=True)[1]
+    tied = np.bincount(levels, weights)
+    places = {"p_bar": expected, "p_hat": (tied.cumsum() + (1 - tied) / 2)[levels]}
+    return {name: x.clip(0, field_size(posteriors)) for name, x in places.items()}
 
 
 def sampled_places(theta: FloatArray, weights: FloatArray, level: float) -> Columns:

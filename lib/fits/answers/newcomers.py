@@ -25,6 +25,8 @@ from lib.posterior.suppliers.noise import Noise
 from lib.posterior.waist import Grid, Limits
 from lib.readers.reading import as_new_responses
 from lib.sampler.draws import ItemDraws
+from lib.survey.design import Sample
+from lib.survey.percentiles import class_weights, weighted_places
 
 _DECISIONS = ("selected", "not selected", "not scored")
 _MARGIN = 0.01  # posterior SDs: more than interpolation can move the twin of a fitted person
@@ -35,6 +37,7 @@ class Calibrated(Protocol):
 
     responses: Responses
     model: ItemModel
+    sample: Sample | None
 
     @property
     def population(self) -> ItemDraws:
@@ -80,6 +83,9 @@ def score(fit: Calibrated, new: object, standards: Standards) -> pd.DataFrame:
         found = averages(own, against=rivals)
         ranks = RankMoments(found.rank_mean, rank_moments(own, rivals).sd)
         part = table.exact_columns(own, own.classes, found, ranks, standards.level, rivals)
+        if fit.sample and fit.sample.weighted:
+            weights = class_weights(fit.sample, fit.classes)
+            part |= weighted_places(part, own, own.classes, weights, rivals)
         for name, values in part.items():
             columns.setdefault(name, np.full(len(responses), np.nan))[rows] = values
     added: dict[str, Any] = {}
