@@ -26,6 +26,7 @@ from lib.sampler.seam import Marginal
 
 _BLOCK_NUMBERS = 400_000
 _SPACING = 0.4  # of the smallest posterior SD
+_SHARPEST = 64  # the precision that the grid resolves, over that of the noise
 _NARROWEST = 1.0  # cells in an atom's SD; only a G near a point is widened by this
 _TAIL = 1e-7  # of the mass that one person could have, left beyond the grid by any one atom
 _SHORT_TEST, _EXACT_ON_SHORT_TESTS = 12, 256
@@ -128,6 +129,8 @@ class ItemPosteriors:
         # The narrow atoms set the spacing, however wide the others are.
         of_atoms = np.median((draws.weights / draws.sds**2).sum(axis=2))
         precision = form_totals(self._tallies, information).max(initial=0) + of_atoms
+        if np.any(noise):  # It blurs any finer detail, at a cost in the square of the cells.
+            precision = min(precision, _SHARPEST / np.mean(noise))
         core = 1.5 * np.quantile(np.abs(steps - centre), 0.5) + 1.5 * min(spread, 1 / slopes.mean())
         # A G that is nearly a point needs fine cells only where that point may be.
         variance = np.mean(population_moments(draws)[1] ** 2) + means.var() + np.mean(noise)
