@@ -15,6 +15,7 @@ from scipy.stats import chi2
 from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.data.responses import Responses
 from lib.errors import InputError, check_option, listing
+from lib.linking.contrasts import contrasts, spreads_differ
 from lib.linking.routing import routing_evidence
 from lib.linking.takers import Gaps, Takers, find_takers, form_gaps
 
@@ -74,18 +75,26 @@ def form_populations(
                 "share none. Fit each alone, or pass --forms equivalent."
             )
         return one("equivalent", f"{who} are taken to be equally able: some share no item.")
-    gaps = form_gaps(takers)
+    gaps, pairs = form_gaps(takers), contrasts(takers)
+    grouped = groups is not None and _associated(takers.of_row, groups, responses.n_used > 0)
     if forms == "different":
         reason = "are taken to differ, as stated"
-    elif _matter(gaps):
-        if _routed(takers, gaps):
+    elif _matter(gaps) or spreads_differ(pairs):
+        evidence = routing_evidence(takers, pairs)
+        if evidence > _UNCLEAR:
             return one(
                 "routed",
-                f"{who} were evidently routed by their answers to the shared items, so they are "
+                f"{who} seem to have been routed by their answers to the shared items, so they are "
                 "calibrated as one population.",
             )
+        if evidence > -_UNCLEAR and not grouped and _worth_asking(takers, gaps):
+            raise InputError(
+                f"{who} differ on the items that they share, and the answers do not show why. If "
+                "answers to those items decided who got which form, pass --forms routed. If "
+                "anything else did, such as a year, a school or a teacher, pass --forms different."
+            )
         reason = "differ on the items that they share"
-    elif groups is not None and _associated(takers.of_row, groups, responses.n_used > 0):
+    elif grouped:
         reason = "come from different groups"
     else:
         return one("equivalent", f"{who} do about equally well on the items that they share.")
@@ -105,20 +114,9 @@ def _matter(gaps: Gaps) -> bool:
     return gaps.bias > _SLIGHT_BIAS and gaps.chance < (0.03 if gaps.bias > _GRAVE_BIAS else 0.005)
 
 
-def _routed(takers: Takers, gaps: Gaps) -> bool:
-    evidence = routing_evidence(takers)
-    if (
-        abs(evidence) < _UNCLEAR
-        and gaps.bias > _GRAVE_BIAS
-        and takers.sizes.sum() >= _FEWEST_TO_ASK
-    ):
-        raise InputError(
-            f"The takers of the {len(takers.names):,} forms differ on the items that they share, "
-            "and the answers do not show why. If answers to those items decided who got which "
-            "form, pass --forms routed. If anything else did, such as a year, a school or a "
-            "teacher, pass --forms different."
-        )
-    return evidence > 0
+def _worth_asking(takers: Takers, gaps: Gaps) -> bool:
+    """A few classes are seldom routed by lot, and chance errs there by as much as a wrong guess."""
+    return gaps.bias > _GRAVE_BIAS and takers.sizes.sum() >= _FEWEST_TO_ASK
 
 
 def _associated(form: IntArray, groups: IntArray, present: BoolArray) -> bool:

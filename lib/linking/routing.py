@@ -6,49 +6,40 @@ that score's measurement error allows, however good the judge. A router reads th
 the chance rises in steps. The two accounts are weighed by their marginal likelihoods.
 """
 
-from itertools import combinations
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import betaln, expit, gammaln, log_expit, logsumexp
 
 from lib.arrays import BoolArray, FloatArray, IntArray
+from lib.linking.contrasts import Contrast, deflated
 from lib.linking.takers import USUAL_CORRELATION, Takers
 
 # Slopes are in logits for each SD of measurement error. A judge who knew θ would reach 1.7.
 _GENTLE, _STEEP = np.array([0.2, 0.4, 0.6, 0.8, 1.1, 1.4, 1.8]), np.array([3.5, 6, 1e3, 1e3])
 _MISROUTED = np.array([0, 0, 0, 0.01, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3])
-_MOST_LEVELS, _MOST_PAIRS, _MOST_FORMS, _MOST_TAKERS = 48, 8, 40, 2000
+_MOST_LEVELS, _MOST_PAIRS, _MOST_TAKERS = 48, 8, 2000
 _DECISIVE = 8.0
+_LEAST_GAP = 0.5  # in SDs. A router that misrouted a third of the persons would leave more.
+# Beta priors on the three chances of a staircase: rising, or with one form for those in the middle.
+_STAIRS = [(1, 4), (2, 2), (4, 1)], [(1, 9), (9, 1), (1, 9)], [(9, 1), (1, 9), (9, 1)]
 
 
-def routing_evidence(takers: Takers) -> float:
+def routing_evidence(takers: Takers, pairs: list[Contrast]) -> float:
     """The log Bayes factor for routing, from the pairs of forms whose takers differ most.
 
-    Two paths that part at several stages show no clean step, so one decisive pair is enough.
+    Two paths that part at several stages show no clean step, so one decisive pair is enough. A
+    router that adds noise to the score shows none either, but many takers give it away.
     """
-    blocks = np.unique(takers.asked.T, axis=0, return_inverse=True)[1].ravel()
-    found = np.array([_pair_evidence(takers, *pair, blocks) for pair in _telling_pairs(takers)])
-    if not found.size:
+    wide = [pair for pair in pairs if pair.gap > _LEAST_GAP or pair.spread_z > 2]
+    telling = [pair for pair in wide[:_MOST_PAIRS] if pair.z > 2]
+    if not telling:
         return -np.inf
-    return float(max(found.sum(), found.max()) if found.max() > _DECISIVE else found.sum())
-
-
-def _telling_pairs(takers: Takers) -> list[tuple[int, int]]:
-    """Pairs of forms, the abler last, by the t statistic of the score on the items they share."""
-    largest = np.argsort(-takers.sizes, kind="stable")[:_MOST_FORMS]
-    found = {}
-    for pair in combinations(largest.tolist(), 2):
-        shared = takers.asked[pair[0]] & takers.asked[pair[1]]
-        first, second = (takers.on(form, shared).clip(0).sum(axis=1) for form in pair)
-        if variance := np.concatenate([first, second]).var():
-            t = (second.mean() - first.mean()) / np.sqrt(
-                variance / len(first) + variance / len(second)
-            )
-            found[pair if t > 0 else pair[::-1]] = abs(t)
-    return [
-        pair for pair in sorted(found, key=lambda p: -found[p])[:_MOST_PAIRS] if found[pair] > 2
-    ]
+    blocks = np.unique(takers.asked.T, axis=0, return_inverse=True)[1].ravel()
+    found = [_pair_evidence(takers, pair.low, pair.high, blocks) for pair in telling]
+    if max(found) > _DECISIVE or deflated(takers, telling[0]):
+        return max(sum(found), _DECISIVE)
+    return sum(found)
 
 
 def _pair_evidence(takers: Takers, low: int, high: int, blocks: IntArray) -> float:
@@ -113,20 +104,16 @@ def _fitted_weights(centred: FloatArray, upper: BoolArray) -> FloatArray:
     signed = np.column_stack([centred, np.ones(len(upper))]) * np.where(upper, 1, -1)[:, None]
 
     def loss(values: FloatArray) -> tuple[float, FloatArray]:
-        weights, stray = values[:-1], values[-1]
+        weights, stray = values[:-1], values[-1] / 100  # A percentage has the weights' scale.
         curve = expit(signed @ weights)
         chance = stray + (1 - 2 * stray) * curve
         slope = (1 - 2 * stray) * (curve * (1 - curve) / chance) @ signed - weights / 100
         gradient = np.append(slope, ((1 - 2 * curve) / chance).sum() / 100)
         return weights @ weights / 200 - np.log(chance).sum(), -gradient
 
-    def scaled(values: FloatArray) -> tuple[float, FloatArray]:
-        return loss(np.append(values[:-1], values[-1] / 100))
-
     bounds = [(None, None)] * signed.shape[1] + [(0.1, 30)]
     start = np.append(np.full(signed.shape[1], 0.5), 5)
-    found = minimize(scaled, start, jac=True, bounds=bounds, options={"maxiter": 60})
-    return found.x[:-2]
+    return minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 60}).x[:-2]
 
 
 def _tally(index: FloatArray, upper: BoolArray) -> tuple[FloatArray, FloatArray, FloatArray]:
@@ -138,7 +125,7 @@ def _tally(index: FloatArray, upper: BoolArray) -> tuple[FloatArray, FloatArray,
     return np.bincount(at, index) / sizes, ups, sizes - ups
 
 
-def _log_mean(values: FloatArray | list[float]) -> float:
+def _log_mean(values: ArrayLike) -> float:
     return float(logsumexp(values) - np.log(np.size(values)))
 
 
@@ -158,14 +145,22 @@ def _stepped(levels: FloatArray, ups: FloatArray, downs: FloatArray) -> float:
         return _ogives(levels, ups, downs, _STEEP, _MISROUTED[:4])
     up, down = ups.cumsum(), downs.cumsum()
     first, second = np.triu_indices(len(levels) - 1)
-    stairs = (
-        betaln(1 + up[first], 4 + down[first])
-        + betaln(2 + up[second] - up[first], 2 + down[second] - down[first])
-        + betaln(4 + up[-1] - up[second], 1 + down[-1] - down[second])
-        - 2 * betaln(1, 4)
-        - betaln(2, 2)
+    runs = [
+        (up[first], down[first]),
+        (up[second] - up[first], down[second] - down[first]),
+        (up[-1] - up[second], down[-1] - down[second]),
+    ]
+    rising, *turning = (
+        _log_mean(
+            sum(
+                betaln(a + u, b + d) - betaln(a, b)
+                for (a, b), (u, d) in zip(stairs, runs, strict=True)
+            )
+        )
+        for stairs in _STAIRS
     )
-    return _log_mean([_ogives(levels, ups, downs, _STEEP, _MISROUTED), _log_mean(stairs)])
+    ogive = _ogives(levels, ups, downs, _STEEP, _MISROUTED)
+    return float(logsumexp([ogive, rising, *turning], b=[0.5, 0.4, 0.05, 0.05]))
 
 
 def _smooth(levels: FloatArray, ups: FloatArray, downs: FloatArray) -> float:
