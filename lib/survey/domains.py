@@ -27,7 +27,7 @@ class Domains:
 
     def total(self, values: FloatArray) -> FloatArray:
         """Each domain's sum of one value for each person."""
-        return np.bincount(self.codes, values)
+        return np.bincount(self.codes, values).astype(float)
 
     def means(self, values: FloatArray) -> FloatArray:
         """Each domain's weighted mean."""
@@ -63,7 +63,7 @@ class Domains:
     @cached_property
     def _cell_shares(self) -> tuple[IntArray, FloatArray]:
         """The domain of each of its clusters, and the share of its weight that is there."""
-        return parents(self.cells, self.codes), np.bincount(self.cells, self.shares)
+        return parents(self.cells, self.codes), indicators(self.cells) @ self.shares
 
     @cached_property
     def concentration(self) -> FloatArray:
@@ -95,7 +95,7 @@ class Domains:
         first, second, third = (np.bincount(parts, shares**k) for k in (1, 2, 3))
         apart = second - 2 * third + second * squares[of_part]
         together = second - 2 * first * second + first**2 * squares[of_part]
-        spanning = np.bincount(of_part, apart + (n > 1) * (apart - together) / np.maximum(n - 1, 1))
+        spanning = indicators(of_part) @ (apart + (n > 1) * (apart - together) / (n - 1).clip(1))
         if (multipliers := self.units.multipliers) is not None:
             spanning = squares if (multipliers == 0).any() else np.bincount(of_part, apart)
         expected = np.where(self.in_one_cluster, alone, spanning)

@@ -28,7 +28,7 @@ def relative_weights(sample: Sample, classes: IntArray) -> FloatArray:
 
 def class_weights(sample: Sample, classes: IntArray) -> FloatArray:
     """Each tie class's total of the `relative_weights`."""
-    return np.bincount(classes + 1, relative_weights(sample, classes))[1:]
+    return np.bincount(classes + 1, relative_weights(sample, classes))[1:].astype(float)
 
 
 class _Change(NamedTuple):
@@ -42,8 +42,9 @@ class _Change(NamedTuple):
 
 def _change(own: Posteriors, weights: FloatArray, rivals: Posteriors) -> _Change:
     draws, cells = affordable(rivals, _MOST_DRAWS), len(rivals.grid.nodes)
+    counted: tuple[np.ndarray, ...] = rivals.sizes, weights
     pooled = [
-        [x.windows.pool(x.mass, row_counts(x, sizes), cells) for sizes in (rivals.sizes, weights)]
+        [x.windows.pool(x.mass, row_counts(x, sizes), cells) for sizes in counted]
         for x in rivals.blocks(draws)
     ]
     below = cdf_at_nodes(np.concatenate(pooled, axis=1).swapaxes(0, 1))  # (draw, 2, cell)

@@ -9,6 +9,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.survey.design import Sample
 
 _LOWERED, _DOUBLED = 0.85, 1.75
+_BLUR = 0.05
 
 
 def indicators(codes: IntArray, values: FloatArray | None = None) -> csr_array:
@@ -56,11 +57,15 @@ class Units:
         if sample.strata is not None and self.multipliers is None:
             self.strata = parents(self.clusters, renumbered(sample.strata[rows]))
 
-    @property
+    @cached_property
     def df(self) -> int:
-        """The design's degrees of freedom: clusters less strata, and at most the replicates."""
-        free = max(len(self.strata) - int(self.strata.max()) - 1, 1)
-        return free if self.factors is None else min(free, len(self.factors))
+        """The degrees of freedom: clusters less strata, or the rank of the replicates' changes."""
+        free = len(self.strata) - int(self.strata.max()) - 1
+        if self.multipliers is not None:
+            changes = indicators(self.clusters) @ self.multipliers
+            changes = changes / np.bincount(self.clusters)[:, None] - 1
+            free = min(free, int(np.linalg.matrix_rank(changes, rtol=_BLUR)))
+        return max(free, 1)
 
     @cached_property
     def _sums(self) -> tuple[csr_array, FloatArray]:
