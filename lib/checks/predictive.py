@@ -2,6 +2,9 @@
 
 The fit has seen the data, so these p-values are conservative. A small one is evidence of misfit;
 a large one shows only that this statistic does not reveal any.
+
+Where the takers of the forms differ, each form is replicated from its own population. In a routed
+test only each person's last module is replicated, so the checks are weaker.
 """
 
 from collections.abc import Callable
@@ -103,9 +106,9 @@ def _replications(
     check_count("replications", count, _FEWEST_REPLICATIONS)
     check_count("seed", seed, 0)
     rng, max_scores = np.random.default_rng(seed), fitted.responses.max_scores
-    scores = fitted.answered_sample(_MOST_PERSONS, rng)
-    replicated = [statistic(new, max_scores) for new in replicate(fitted, scores, count, rng)]
-    return statistic(scores, max_scores), np.array(replicated)
+    rows = fitted.answered_rows(_MOST_PERSONS, rng)
+    replicated = [statistic(new, max_scores) for new in replicate(fitted, rows, count, rng)]
+    return statistic(fitted.responses.scores[rows], max_scores), np.array(replicated)
 
 
 def _table(observed: FloatArray, replicated: FloatArray, level: float) -> pd.DataFrame:

@@ -130,7 +130,7 @@ def _associated(form: IntArray, groups: IntArray, present: BoolArray) -> bool:
     return bool(
         freedom
         and chi2.sf(pearson, freedom) < 0.001
-        and pearson - freedom > 0.1 * persons * min(sides)
+        and pearson - freedom > 0.1 * persons * np.min(sides)
     )
 
 

@@ -121,7 +121,7 @@ def _tally(index: FloatArray, upper: BoolArray) -> tuple[FloatArray, FloatArray,
     levels, at = np.unique(index.round(9), return_inverse=True)
     if len(levels) > _MOST_LEVELS:
         at = at * _MOST_LEVELS // len(levels)
-    sizes, ups = np.bincount(at), np.bincount(at, upper)
+    sizes, ups = np.bincount(at).astype(float), np.bincount(at, upper).astype(float)
     return np.bincount(at, index) / sizes, ups, sizes - ups
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 from scipy.special import chdtrc, ndtr, softmax
 
 from lib.arrays import MISSING, FloatArray, IntArray, ScoreArray
@@ -25,21 +26,30 @@ SMALLEST_MISFIT = 0.03
 
 _MOST_PERSONS = 20_000
 _DRAWS = 100
+_LOGIT_VARIANCE = 10.0  # Only enough to keep the chances of populations finite.
 _MOST_GROUPS = 8
 _GROUP_VARIANCE = 5.0  # Enough in each group for its residual to be nearly normal.
 
 
 class FittedItems(NamedTuple):
-    """Responses, and draws of the items and of G that were fitted to them."""
+    """Responses, and draws of the items and of G that were fitted to them.
+
+    G is everybody's. If the takers of the forms differ, `populations` numbers each row's from 0.
+    """
 
     responses: Responses
     draws: ItemDraws
+    populations: IntArray | None = None
+    routed: bool = False  # whether earlier answers decided the later items
+
+    def answered_rows(self, most: int, rng: np.random.Generator) -> IntArray:
+        """The rows that have an answer, or a random `most` of them if there are more."""
+        rows = np.flatnonzero(self.responses.scores.max(axis=1) != MISSING)
+        return rng.choice(rows, most, replace=False) if len(rows) > most else rows
 
     def answered_sample(self, most: int, rng: np.random.Generator) -> ScoreArray:
-        """The rows of scores that have an answer, or a random `most` of them if there are more."""
-        scores = self.responses.scores
-        rows = np.flatnonzero(scores.max(axis=1) != MISSING)
-        return scores[rng.choice(rows, most, replace=False) if len(rows) > most else rows]
+        """The scores in the `answered_rows`."""
+        return self.responses.scores[self.answered_rows(most, rng)]
 
 
 class MeanModel(NamedTuple):
@@ -73,6 +83,34 @@ class MeanModel(NamedTuple):
         return softmax(log_joint, axis=1)
 
 
+def population_chances(fitted: FittedItems, model: MeanModel) -> tuple[FloatArray, IntArray]:
+    """Pr(population | θ) as (population, θ), by maximum likelihood; and each row's population.
+
+    G times a row of chances is that population's own distribution, whatever groups it is made of.
+    The logits are quadratic in θ, as they are between normal populations.
+    """
+    if (of_row := fitted.populations) is None:
+        return np.ones((1, len(model.nodes))), np.zeros(len(fitted.responses), dtype=np.int64)
+    rows, count = fitted.answered_rows(_MOST_PERSONS, np.random.default_rng(0)), of_row.max() + 1
+    scores = fitted.responses.scores[rows]
+    parts = [model.posterior(scores[of_row[rows] == each]) for each in range(count)]
+    low, middle, high = np.interp([0.25, 0.5, 0.75], model.population.cumsum(), model.nodes)
+    powers = np.vander(((model.nodes - middle) / (high - low)).clip(-3, 3), 3).T
+
+    def chances_at(values: FloatArray) -> FloatArray:
+        return softmax(values.reshape(count, 3) @ powers, axis=0).clip(1e-12)
+
+    def loss(values: FloatArray) -> tuple[float, FloatArray]:
+        chances = chances_at(values)
+        totals = [part @ own for part, own in zip(parts, chances, strict=True)]
+        counts = chances * [(1 / t) @ part for part, t in zip(parts, totals, strict=True)]
+        gradient = ((counts - chances * counts.sum(axis=0)) @ powers.T).ravel()
+        penalty = values / _LOGIT_VARIANCE
+        return penalty @ values / 2 - np.log(np.concatenate(totals)).sum(), penalty - gradient
+
+    return chances_at(minimize(loss, np.zeros(3 * count), jac=True, method="L-BFGS-B").x), of_row
+
+
 @runtime_checkable
 class ItemSource(Protocol):
     """A fit, which has items or says that it has none."""
@@ -104,10 +142,11 @@ def item_fit(fit: ItemSource) -> pd.DataFrame:
     """
     check_type("fit", fit, ItemSource, "the result of lib.fit")
     fitted = fit.fitted_items()
-    scores = fitted.answered_sample(_MOST_PERSONS, np.random.default_rng(0))
-    max_scores = fitted.responses.max_scores
+    sample = fitted.answered_rows(_MOST_PERSONS, np.random.default_rng(0))
+    scores, max_scores = fitted.responses.scores[sample], fitted.responses.max_scores
     model = MeanModel.of(fitted)
-    curves, posterior = model.curves, model.posterior(scores)
+    chances, of_row = population_chances(fitted, model)
+    curves, posterior = model.curves, model.posterior(scores) * chances[of_row[sample]]
     rows = []
     for item, top in enumerate(max_scores):
         observed = scores[:, item]

@@ -61,7 +61,9 @@ def test_a_true_model_with_blanks_and_partial_credit_passes(gappy):
 
 def test_replications_keep_the_blanks(gappy):
     scores = gappy.responses.scores
-    first, second = replicate(gappy.fitted_items(), scores, 2, np.random.default_rng(1))
+    first, second = replicate(
+        gappy.fitted_items(), np.arange(len(scores)), 2, np.random.default_rng(1)
+    )
     assert ((first == MISSING) == (scores == MISSING)).all() and (first != second).any()
 
 
