@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
+from lib.arrays import MISSING
 from lib.data.responses import Responses
 from lib.errors import InputError, listing, wrong
 from lib.headings import Names, entries, matching
@@ -56,4 +59,19 @@ def named_bundles(bundles: Mapping[str, Names], responses: Responses) -> Bundles
             "--bundles names no two items that could hang together. List each bundle's items, or "
             "say that there are no bundles: None in Python, none on the command line."
         )
+    _check_joined(found, responses)
     return found
+
+
+def _check_joined(bundles: Bundles, responses: Responses) -> None:
+    """A bundle's effect shows only in those who also answered something else."""
+    answered = responses.scores != MISSING
+    counts = answered.sum(axis=1)
+    for name, items in bundles.items():
+        inside = answered[:, np.isin(responses.items, items)].sum(axis=1)
+        if len(items) > 1 and not ((inside > 0) & (inside < counts)).any():
+            raise InputError(
+                f'--bundles: nobody answered both "{name}" and an item outside it, so what it adds '
+                "cannot be told from the trait. Leave it out. If you know how well two such forms "
+                "agree, state it with --retest."
+            )

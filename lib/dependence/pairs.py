@@ -82,9 +82,9 @@ def pair_covariances(fitted: FittedItems) -> Pairs:
     covariance = np.outer(loadings, loadings) + np.where(precision > 0, products / gain, 0)
     weights = slopes * (population @ (rise**2 / variance.clip(1e-12)))
     crowding = answered.sum(axis=1).mean() * together.sum() / (together**2).sum()
-    reflected = max((weights @ loadings / (weights @ slopes)) ** 2, 1e-9)
-    tails = max(population @ (nodes - population @ nodes) ** 2 / reflected, 1)
-    design = float(crowding), float(tails)
+    reflected = max(float(weights @ loadings / (weights @ slopes)) ** 2, 1e-9)
+    tails = max(float(population @ (nodes - population @ nodes) ** 2) / reflected, 1.0)
+    design = float(crowding), tails
     return Pairs(covariance, precision, together, loadings, weights, slopes, *design)
 
 

@@ -10,7 +10,6 @@ from lib.data.responses import Responses
 from lib.data.simulate import draw_scores
 from lib.models.forms import as_items
 from lib.models.items import Items
-from lib.posterior.suppliers.noise import SharedEffects
 
 SHORT = {"chains": 2, "draws": 100, "warmup": 120}
 LABELS = np.random.default_rng(0).permutation(np.repeat(np.arange(4), [8, 6, 4, 2]))
@@ -135,19 +134,46 @@ def test_a_small_class_is_not_said_to_measure_several_things():
         assert lib.fit(small.responses, bundles=names, **SHORT).dependence.parts == ()
 
 
-def test_long_tails_do_not_pass_for_a_common_trait():
-    """A tenth of the persons are three times as far out on both parts, which correlate 0.3."""
+def test_long_tails_do_not_shrink_the_share_of_the_bundles():
+    """A tenth of the persons are five times as far out, on the trait and on both bundles."""
     rng = np.random.default_rng(4)
-    theta = rng.multivariate_normal([0, 0], [[0.2, 0.06], [0.06, 0.2]], 2500)
-    theta *= rng.choice([1, 3], (2500, 1), p=[0.9, 0.1])
-    items = as_items(8, "pcm")
-    scores = np.hstack([draw_scores(items, part, rng) for part in theta.T])
+    far = rng.choice([1, 5], 2500, p=[0.9, 0.1])
+    theta, *effects = far * rng.normal(0, np.sqrt([[0.06], [0.14], [0.14]]), (3, 2500))
+    scores = np.hstack([draw_scores(as_items(8, "pcm"), theta + x, rng) for x in effects])
     fit = lib.fit(scores, "pcm", **SHORT)
-    endless = 2 * 0.3 / (1 + 0.3)  # what two such parts would give with no luck of the items
-    assert fit.reliability.empirical < endless
-    unraised = SharedEffects.of(fit.dependence.effects.shared / fit.dependence.tails, np.ones(16))
-    plain = fit.changed(dependence=lib.Dependence(effects=unraised))
-    assert plain.reliability.empirical > endless
+    noise = 0.14 * 7 / 15  # Seven of an item's fifteen pairs are within its bundle.
+    share = fit.dependence.bundle_variance / np.mean(fit.sitting_sds**2)
+    assert share == pytest.approx(noise / (0.06 + noise), abs=0.1)
+    assert share / fit.dependence.tails != pytest.approx(noise / (0.06 + noise), abs=0.1)
+
+
+@pytest.mark.parametrize("model", ["rasch", "2pl"])
+def test_a_repeated_item_is_a_bundle_and_the_ranks_are_not_too_sure(model):
+    """Under the 2PL the two copies get huge slopes, which must not set the size of the grid."""
+    truth = lib.simulate(800, model=model, items=20)
+    scores = truth.responses.scores
+    fit = lib.fit(np.column_stack([scores, scores[:, 9]]), model, **SHORT)
+    assert ("item10", "item21") in fit.bundles.values()
+    assert len(fit.posteriors.grid.nodes) < 1000
+    persons, ranks = fit.persons(), truth.theta.argsort().argsort() + 1
+    assert ((persons.rank_lower <= ranks) & (ranks <= persons.rank_upper)).mean() > 0.87
+
+
+def test_the_reliability_is_that_of_mirts_testlet_model():
+    """From bfactor of mirt 1.46.1 (Chalmers, 2012), by benchmarks/peers/mirt_testlet.R."""
+    passages = {"G": "R31G*", "P": "R31P*"}
+    fit = lib.fit(lib.datasets.load("pirls"), prior="gaussian", bundles=passages, **SHORT)
+    ignored = fit.changed(dependence=lib.Dependence())
+    found = ignored.reliability.empirical, fit.reliability.empirical
+    assert found == pytest.approx((0.890, 0.808), abs=0.01)
+
+
+def test_a_bundle_that_is_a_whole_form_is_refused(truth):
+    scores = truth.responses.scores.copy()
+    scores[::2, :9], scores[1::2, 9:] = -1, -1
+    responses = Responses.unchecked(scores, truth.responses.max_scores)
+    with pytest.raises(InputError, match='nobody answered both "a" and an item outside it'):
+        lib.fit(responses, bundles={"a": list(responses.items[:9])})
 
 
 def test_a_retest_reliability_is_carried_into_the_errors():
