@@ -3,6 +3,8 @@ from . import datasets as datasets
 from . import figures as figures
 from .auditing.result import Audit as Audit
 from .checks.audit import audit as audit
+from .checks.invariance import Invariance as Invariance
+from .checks.invariance import check_invariance as check_invariance
 from .checks.loo import Loo as Loo
 from .checks.loo import compare_fits as compare_fits
 from .checks.loo import loo as loo
@@ -31,6 +33,8 @@ from .fits.fitting import fit_estimates as fit_estimates
 from .fits.item import Fit as Fit
 from .fits.league import LeagueFit as LeagueFit
 from .fits.loading import load as load
+from .linking.anchors import Anchors as Anchors
+from .linking.gain import Gain as Gain
 from .models.priors import DirichletProcess as DirichletProcess
 from .readers.reading import read_league as read_league
 from .readers.reading import read_responses as read_responses

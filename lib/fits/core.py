@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lib.arrays import IntArray
 from lib.errors import check_option, wrong
+from lib.linking.link import Link
 from lib.models.priors import Prior
 from lib.models.reliability import empirical_reliability
 from lib.posterior.moments import Averages, Moments
@@ -58,6 +59,7 @@ class FitCore(ABC):
     has_ids: bool
     extras: pd.DataFrame
     sample: Sample | None = None
+    link: Link | None = None
 
     @property
     @abstractmethod

@@ -17,6 +17,7 @@ from lib.errors import check_share
 from lib.fits.answers.retest import day_variance
 from lib.fits.core import Settings
 from lib.fits.item import Fit
+from lib.fits.keywords.anchors import AnchorsLike, resolve_anchors, with_link
 from lib.fits.league import LeagueFit, with_year
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
 from lib.models.items import item_model
@@ -40,6 +41,7 @@ def fit(
     model: str = "rasch",
     prior: str | Prior = "adaptive",
     *,
+    anchors: AnchorsLike = None,
     bundles: BundlesLike = "auto",
     retest: float | None = None,
     seed: int = 1,
@@ -61,6 +63,11 @@ def fit(
     The "adaptive" `prior` learns the population's shape, and allows any spread down to none.
     "gaussian", "focused" and "broad" are those of Lee (2026), which assume that persons differ;
     a `DirichletProcess` sets the concentration of the last two directly.
+
+    `anchors` puts the fit on an earlier scale, through the items that have the same names there.
+    It is an earlier fit, an item bank with the columns of `Fit.items`, or the path of either. A
+    bank's value without an SD is fixed. Every θ then includes the linking error, from the earlier
+    calibration and from the anchors' drift; no rank does. See `Fit.gain` and `check_invariance`.
 
     Items on one passage or topic share more than the trait, and so tell less than independent
     items would. By default such `bundles` are looked for, and every stated error allows for those
@@ -92,7 +99,8 @@ def fit(
     check_bundles(bundles)
     if retest is not None:
         check_share("retest", retest, 0.8)
-    checked = as_responses(responses, model=model)
+    known, checked = resolve_anchors(anchors, as_responses(responses, model=model), chosen, scale)
+    anchoring = known.anchoring(checked) if known else None
     given = named_bundles(bundles, checked) if isinstance(bundles, Mapping) else None
     reduced = reduce_responses(checked.scores, checked.max_scores, chosen)
     tallies = reduced[0]
@@ -114,9 +122,9 @@ def fit(
 
     with progress_bar(progress) as show:
         warmed = warmed_chains(
-            ResponseEvidence.of(tallies), resolved, seed, chains, run.warmup, show
+            ResponseEvidence.of(tallies, anchoring), resolved, seed, chains, run.warmup, show
         )
-        return sample_until_precise(warmed, as_fit, run)
+        return with_link(sample_until_precise(warmed, as_fit, run), known)
 
 
 def _with_retest(fitted: Fit, retest: float) -> Fit:

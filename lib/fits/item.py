@@ -17,8 +17,8 @@ from lib.data.responses import Responses
 from lib.dependence import wording
 from lib.dependence.given import Bundles
 from lib.dependence.result import Dependence
-from lib.errors import InputError, check_option
-from lib.fits.answers import newcomers, packing, raw_scores
+from lib.errors import InputError, check_option, check_type
+from lib.fits.answers import anchored, newcomers, packing, raw_scores
 from lib.fits.answers.allowance import Reliabilities, allowance
 from lib.fits.answers.information import forms_taken, w_bar_over_forms
 from lib.fits.answers.item_parameters import ItemParameters
@@ -29,6 +29,8 @@ from lib.fits.core import Reliability, Settings
 from lib.fits.kind import BlanksInDoubt, FittedForms, Packed, Saved, Scorer, ShownInput
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
+from lib.linking.anchors import Anchors
+from lib.linking.gain import Gain, gain
 from lib.models.items import ItemModel, Items, item_model
 from lib.models.priors import Prior
 from lib.posterior.blocks import spaced_draws
@@ -45,19 +47,16 @@ from lib.sampler.items.tallies import Tallies, reduce_responses
 _SCALES = {
     "reporting": "logits; 0 is the mean item difficulty, not the mean person",
     "standard": "the population has mean 0 and SD 1",
+    "anchored": "logits, on the scale of the anchors",
 }
 _DRAWS_FOR_RAW_SCORE = 200
-
-
-def _mean_items(draws: ItemDraws, max_scores: IntArray) -> Items:
-    return draws.map(lambda values: values.mean(axis=(0, 1), keepdims=True)).items(0, max_scores)
 
 
 def reported_range(draws: ItemDraws, max_scores: IntArray, settings: Settings) -> Limits:
     """The range that the items, at their posterior means, can measure; if the settings ask."""
     if settings.limits is None:
         return UNLIMITED
-    return Limits(*_mean_items(draws, max_scores).measurable_range())
+    return Limits(*draws.mean_items(max_scores).measurable_range())
 
 
 class Fit(BaseFit):
@@ -103,7 +102,9 @@ class Fit(BaseFit):
     ) -> "Fit":
         """A fit to the same responses, with other `draws` or another `dependence`."""
         parts = self.responses, self.model, self.prior, draws or self.draws, self.settings
-        return Fit(*parts, self._reduced, dependence or self.dependence)
+        other = Fit(*parts, self._reduced, dependence or self.dependence)
+        other.link = self.link
+        return other
 
     @cached_property
     def posteriors(self) -> ItemPosteriors:
@@ -120,6 +121,31 @@ class Fit(BaseFit):
     def bundles(self) -> Bundles:
         """The items of each bundle that was found or given, by its name; see `dependence`."""
         return self.dependence.bundles
+
+    @property
+    def anchors(self) -> Anchors | None:
+        """The items that hold this fit to an earlier scale, if any do. `lib.fit` takes them."""
+        return self.link.anchors if self.link else None
+
+    def gain(self, earlier: "Fit", level: float = 0.9) -> Gain:
+        """The population's mean, less that of the `earlier` fit from which the anchors came.
+
+        Each fit's own interval includes the error of the earlier calibration, so the two cannot
+        simply be combined. Here it counts once, as does the anchors' drift.
+
+        >>> import lib
+        >>> answers = lib.datasets.load("lsat7")
+        >>> earlier = lib.fit(answers.take(range(0, 1000, 2)), prior="gaussian")
+        >>> later = lib.fit(answers.take(range(1, 1000, 2)), prior="gaussian", anchors=earlier)
+        >>> found = later.gain(earlier)
+        >>> found.lower < 0 < found.upper
+        True
+        """
+        check_type("earlier", earlier, Fit, "the fit that gave the anchors")
+        if self.link is None:
+            raise InputError("A gain needs one scale. Fit the later answers with --anchors.")
+        now, then = ((each.fitted_items(), each.limits) for each in (self, earlier))
+        return gain(self.link, now, then, level)
 
     @cached_property
     def sitting_sds(self) -> FloatArray:
@@ -158,11 +184,15 @@ class Fit(BaseFit):
     @cached_property
     def mean_items(self) -> Items:
         """The items at their posterior means."""
-        return _mean_items(self.draws, self.responses.max_scores)
+        return self.draws.mean_items(self.responses.max_scores)
 
     @cached_property
     def reliability(self) -> Reliability:
         """The empirical reliability; and w̄, over the central 99.9 % of G and the forms taken."""
+        if self.link:  # An error that moves everybody alike tells nobody apart less well.
+            unlinked = self.changed(draws=self.link.removed(self.fitted_items()))
+            unlinked.link = None
+            return unlinked.reliability
         scores = self.responses.scores
         w_bar = w_bar_over_forms(self.mean_items, self.draws, self.limits, scores, self.classes)
         if self.noise is not None:  # The noise moves from the trait's variance to the error's.
@@ -176,7 +206,8 @@ class Fit(BaseFit):
         return self._reliability_with(replace(self.dependence, day_variance=0.0))
 
     def _reliability_with(self, dependence: Dependence) -> float:
-        return self.changed(dependence=dependence)._empirical_reliability()
+        other = self.changed(dependence=dependence)
+        return other.reliability.empirical if self.link else other._empirical_reliability()
 
     @property
     def _parameters(self) -> ItemParameters:
@@ -187,7 +218,8 @@ class Fit(BaseFit):
 
         Partial-credit items also have `step_1`, `step_2`, ... `item_rest` is the correlation with
         the rest of the test; for the other statistics see `lib.posterior.item_fit.item_fit`.
-        `bundle` is the one of `bundles` that holds the item, and is empty if none does.
+        `bundle` is the one of `bundles` that holds the item, and is empty if none does. An anchored
+        fit adds `anchor`, and an anchor's `drift` in difficulty with its `drift_sd`.
 
         >>> import lib
         >>> items = lib.fit(lib.datasets.load("lsat7"), prior="gaussian").items()
@@ -195,6 +227,8 @@ class Fit(BaseFit):
         'Q4'
         """
         table = self._parameters.table(item_fit(self))
+        if self.link:
+            table = table.join(self.link.columns(self.responses.items))
         holder = {item: name for name, items in self.bundles.items() for item in items}
         return table.assign(bundle=[holder.get(item, "") for item in self.responses.items])
 
@@ -266,7 +300,7 @@ class Fit(BaseFit):
             f"{self.responses.missing_share:.1%} of answers missing; {len(sizes):,} tie classes, "
             f"the largest of {sizes.max():,}"
         )
-        scale = _SCALES[self.settings.scale]
+        scale = _SCALES["anchored" if self.link else self.settings.scale]
         if self.settings.limits:
             scale += "; θ is reported from {:.1f} to {:.1f}, the measurable range".format(
                 *self.limits
@@ -274,6 +308,7 @@ class Fit(BaseFit):
         return [
             ("Design", design),
             ("Scale", scale),
+            *([self.link.fact(self.responses.n_items)] if self.link else []),
             *wording.facts(self.dependence, self.n_persons),
             *super().facts(),
         ]
@@ -281,7 +316,7 @@ class Fit(BaseFit):
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reader should know before using the results, and how the data were read."""
-        found = []
+        found = list(self.link.cautions if self.link else ())
         if self.settings.limits is None:
             (low, high), mean = self.mean_items.measurable_range(), self.averages.mean
             if count := self.posteriors.sizes[(mean < low) | (mean > high)].sum():
@@ -461,6 +496,7 @@ class Fit(BaseFit):
             packing.pack_responses(self.responses),
             packing.pack_dependence(self.dependence),
             packing.pack_standards(self.standards),
+            anchored.pack_link(self.link),
         ):
             whole = Packed(whole.arrays | part.arrays, whole.description | part.description)
         return whole
@@ -474,6 +510,7 @@ class Fit(BaseFit):
         draws, dependence = saved.draws(ItemDraws), packing.unpack_dependence(arrays, description)
         fit = cls(responses, model, saved.prior, draws, saved.settings, None, dependence)
         fit.standards = packing.unpack_standards(arrays, description)
+        fit.link = anchored.unpack_link(arrays, description, model)
         return fit
 
     def as_reported(self, level: float, tiers: TiersLike, selection: SelectionLike | None) -> Self:

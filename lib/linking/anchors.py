@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import BoolArray, FloatArray, IntArray
+from lib.data.responses import Responses
 from lib.errors import InputError, listing
 from lib.models.items import ItemModel, Items
 from lib.models.priors import ITEM_PRIOR
@@ -15,6 +16,9 @@ from lib.sampler.items.anchoring import Anchoring, ItemPriors, Scale
 
 LEAST_SD = 0.01
 """The SD of a fixed value, in logits or in log discrimination."""
+# A few persons leave the other items loose, and a much tighter anchor would be a curved ridge.
+# Their answers move an anchor by about a hundredth of what they would move a free item.
+_LEAST_SD_FOR_ONE = 0.2
 _LEAST_GUESSING = 0.003  # and its least SD
 
 
@@ -101,16 +105,18 @@ class Anchors:
         weights[:, self.places(items)] = own.difficulty_weights, own.slope_weights
         return Scale(max_scores, weights[0], weights[1], own.difficulty, own.log_slope)
 
-    def anchoring(self, items: tuple[str, ...], max_scores: IntArray) -> Anchoring:
+    def anchoring(self, responses: Responses) -> Anchoring:
         """The sampler's priors, for a test that has the anchors in their order."""
+        items, max_scores = responses.items, responses.max_scores
+        least = max(LEAST_SD, _LEAST_SD_FOR_ONE / np.count_nonzero(responses.n_used) ** 0.5)
         anchored, own = np.isin(items, self.items), self.scale
         priors, at = ItemPriors.alike(ITEM_PRIOR, max_scores), anchored.repeat(max_scores)
         log_unit = (own.log_slope - ITEM_PRIOR.log_slope_mean) * self.model.has_slopes
         priors.step_mean[at] = np.exp(log_unit) * (self.values.steps - own.difficulty)
-        fixed = LEAST_SD / np.exp(own.log_slope)
+        fixed = least / np.exp(own.log_slope)
         priors.step_variance[at] = (np.exp(log_unit) * self.sds.steps.clip(fixed)) ** 2
         priors.log_slope_mean[anchored] = np.log(self.values.discrimination) - log_unit
-        priors.log_slope_variance[anchored] = self.sds.discrimination.clip(LEAST_SD) ** 2
+        priors.log_slope_variance[anchored] = self.sds.discrimination.clip(least) ** 2
         mean = self.values.guessing.clip(_LEAST_GUESSING)
         size = (mean * (1 - mean) / self.sds.guessing.clip(_LEAST_GUESSING) ** 2 - 1).clip(2 / mean)
         priors.guessing_right[anchored] = size * mean

@@ -38,7 +38,9 @@ def read_bank(source: pd.DataFrame | Path, model: ItemModel) -> Anchors:
     slope_sds = bank.sds("discrimination") / slopes
     # A Rasch fit's table has a discrimination of 1 with no error, which is no estimate.
     rasch = (slopes == 1).all() and not slope_sds.any() and "discrimination_sd" in table
-    has_slopes = (slopes != 1).any() or ("discrimination" in table and not rasch and model.has_slopes)
+    has_slopes = (slopes != 1).any() or (
+        "discrimination" in table and not rasch and model.has_slopes
+    )
     has_guessing = guessing.any() or ("guessing" in table and model.has_guessing)
     partial = tops.max() > 1 or (model.partial_credit and not has_guessing)
     kinds = {(x.has_slopes, x.has_guessing, x.partial_credit): x for x in MODELS.values()}
@@ -148,7 +150,11 @@ class _Columns:
 def _check_logits(difficulty: FloatArray) -> None:
     middle = np.median(difficulty)
     spread = np.median(np.abs(difficulty - middle))
-    if abs(middle) > _MEDIAN_SIZE or spread > _MEDIAN_SPREAD or np.ptp(difficulty) > _MOST_LOGITS / 10:
+    if (
+        abs(middle) > _MEDIAN_SIZE
+        or spread > _MEDIAN_SPREAD
+        or np.ptp(difficulty) > _MOST_LOGITS / 10
+    ):
         raise InputError(
             f"--anchors has difficulties from {difficulty.min():g} to {difficulty.max():g}, which "
             f"are not logits. {IN_LOGITS}"

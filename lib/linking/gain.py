@@ -24,7 +24,7 @@ class Gain:
     anchors' drift, whose own part is `drift_sd`. `probability` is that of a gain above zero.
 
     >>> print(Gain(0.31, 0.08, 0.18, 0.44, 0.999, 0.04, 0.9))
-    Gain 0.31 ± 0.08 logits, 90% interval 0.18 to 0.44; drift alone accounts for ± 0.04
+    Gain 0.31 ± 0.08 logits, 90% interval 0.18 to 0.44; drift alone gives ± 0.04
     """
 
     estimate: float
@@ -38,7 +38,7 @@ class Gain:
     def __str__(self) -> str:
         return (
             f"Gain {self.estimate:z.2f} ± {self.sd:.2f} logits, {100 * self.level:g}% interval "
-            f"{self.lower:z.2f} to {self.upper:z.2f}; drift alone accounts for ± {self.drift_sd:.2f}"
+            f"{self.lower:z.2f} to {self.upper:z.2f}; drift alone gives ± {self.drift_sd:.2f}"
         )
 
 
@@ -69,5 +69,5 @@ def _check_source(link: Link, earlier: FittedItems) -> None:
     if places.min() < 0 or np.abs(theirs - anchors.difficulty).max() > _ROUNDED:
         raise InputError(
             "The anchors of this fit did not come from `earlier`, so the errors that the two share "
-            "are unknown. Fit again with `earlier` as the anchors, or add up the gains year by year."
+            "are unknown. Fit again with `earlier` as the anchors, or add up the yearly gains."
         )

@@ -95,7 +95,7 @@ class Link:
         """A line of the printed fit."""
         return "Anchors", (
             f"{len(self.anchors):,} of {n_items:,} items; every θ has a linking error of "
-            f"{self.error:.2f} logits ({self.by_drift.std():.2f} from drift alone), which no rank has"
+            f"{self.error:.2f} logits ({self.by_drift.std():.2f} from drift), which no rank has"
         )
 
     @property

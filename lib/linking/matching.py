@@ -152,4 +152,4 @@ def check_tops(fitted: FittedItems, anchors: Anchors) -> None:
     for at in short:
         takers = posterior[scores[:, places[at]] != MISSING].sum(axis=0)
         if takers @ model.curves[:, places[at], seen[at] + 1 :].sum(axis=1) > _UNSEEN_SCORES:
-            raise _other_top(anchors, at, seen[at])
+            raise _other_top(anchors, int(at), seen[at])

@@ -69,6 +69,10 @@ class ItemDraws(Draws):
     discrimination: FloatArray
     guessing: FloatArray
 
+    def mean_items(self, max_scores: IntArray) -> Items:
+        """The items at their posterior means."""
+        return self.map(lambda values: values.mean(axis=(0, 1), keepdims=True)).items(0, max_scores)
+
     def items(self, index: int, max_scores: IntArray) -> Items:
         """The items at one draw, counting through the chains in turn."""
         at = divmod(index, self.shape[1])

@@ -2,10 +2,10 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
-from lib.arrays import FloatArray
 from lib.data.responses import Responses
 from lib.errors import InputError, as_path, wrong
 from lib.fits.base import BaseFit
@@ -17,7 +17,7 @@ from lib.linking.link import Link
 from lib.linking.matching import check_tops, matched
 from lib.models.items import ItemModel
 
-AnchorsLike = Fit | Anchors | pd.DataFrame | str | PathLike[str] | None
+AnchorsLike: TypeAlias = Fit | Anchors | pd.DataFrame | str | PathLike[str] | None
 
 _HDF5 = b"\x89HDF"
 
@@ -61,7 +61,7 @@ def _is_saved_fit(path: Path) -> bool:
         return file.read(len(_HDF5)) == _HDF5
 
 
-def with_link(fitted: Fit, anchors: Anchors | None, weights: FloatArray | None = None) -> Fit:
+def with_link(fitted: Fit, anchors: Anchors | None) -> Fit:
     """A fit that has finished sampling, with its linking error.
 
     The error is added last, because its independent draws would hide slow chains.
@@ -69,6 +69,7 @@ def with_link(fitted: Fit, anchors: Anchors | None, weights: FloatArray | None =
     if anchors is None:
         return fitted
     check_tops(fitted.fitted_items(), anchors)
+    weights = fitted.sample.weights if fitted.sample else None
     link = Link.of(fitted.fitted_items(), anchors, fitted.settings.seed, weights)
     linked = fitted.changed(draws=link.applied(fitted.draws))
     linked.link = link

@@ -1,0 +1,1 @@
+"""What the keywords of `lib.fit` may be, and what they add to a fit that has been sampled."""
