@@ -149,11 +149,12 @@ def test_long_tails_do_not_shrink_the_share_of_the_bundles():
 
 @pytest.mark.parametrize("model", ["rasch", "2pl"])
 def test_a_repeated_item_is_a_bundle_and_the_ranks_are_not_too_sure(model):
-    """Under the 2PL the two copies get huge slopes, which must not set the size of the grid."""
+    """Under the 2PL the three copies get huge slopes, which must not set the size of the grid."""
     truth = lib.simulate(800, model=model, items=20)
     scores = truth.responses.scores
-    fit = lib.fit(np.column_stack([scores, scores[:, 9]]), model, **SHORT)
-    assert ("item10", "item21") in fit.bundles.values()
+    fit = lib.fit(np.column_stack([scores, scores[:, [9, 9]]]), model, **SHORT)
+    assert ("item10", "item21", "item22") in fit.bundles.values()
+    assert model == "rasch" or fit.draws.discrimination[..., 9].mean() > 20
     assert len(fit.posteriors.grid.nodes) < 1000
     persons, ranks = fit.persons(), truth.theta.argsort().argsort() + 1
     assert ((persons.rank_lower <= ranks) & (ranks <= persons.rank_upper)).mean() > 0.87
