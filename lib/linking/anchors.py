@@ -53,7 +53,7 @@ class Anchors:
     @classmethod
     def of_fit(cls, fitted: FittedItems, model: ItemModel) -> "Anchors":
         """Every item of an earlier fit."""
-        responses, draws = fitted
+        responses, draws = fitted.responses, fitted.draws
         tops = responses.max_scores
         by_draw = np.dstack([difficulties(draws.steps, tops), np.log(draws.discrimination)])
         found = cls(
