@@ -10,7 +10,7 @@ from lib.errors import InputError, listing
 from lib.fits.base import BaseFit, check_fit
 from lib.linking.departures import SMALLEST_EFFECT, Departures, departures
 from lib.linking.displacement import Baseline
-from lib.posterior.item_fit import FALSE_FLAG_RATE, FittedItems
+from lib.posterior.item_fit import FALSE_FLAG_RATE
 from lib.posterior.membership import ColumnLike, check_grouped, column
 from lib.sampler.items.anchoring import Scale
 
@@ -117,9 +117,8 @@ def check_invariance(fit: BaseFit, by: ColumnLike | None = None) -> Invariance:
             "another column, or merge small groups."
         )
     in_logits = Scale.of_mean_item(responses.max_scores).applied(fitted.draws)
-    baseline = Baseline.of(
-        FittedItems(responses, fit.link.removed(fitted) if fit.link else in_logits)
-    )
+    unlinked = fit.link.removed(fitted) if fit.link else in_logits
+    baseline = Baseline.of(fitted._replace(draws=unlinked))
     kinds = (False,) if fit.fixed_item_columns else (False, True)
     found = []
     for of_slopes in kinds:

@@ -16,9 +16,9 @@ from lib.arrays import MISSING, BoolArray, FloatArray, IntArray
 from lib.linking.displacement import Baseline, Displacement
 from lib.posterior.item_fit import FittedItems
 
-DRIFT_SCALE = 0.1
-"""τ is half-Cauchy with this scale, in logits, and at most 2."""
-
+# The prior on τ is flat below the first of these, in logits, and fades beyond the second. Between
+# them it is 1/τ, under which precise items give the classical t interval.
+_SLIGHT, _GROSS = 0.05, 1.0
 _TAUS = np.geomspace(0.002, 2, 200)
 _ROUNDING = 1e-9
 
@@ -46,7 +46,7 @@ class Drift(NamedTuple):
         found = (scores @ axes)[real] / information[real]
         variances = 1 / information[real] + _TAUS[:, None] ** 2
         log_likelihood = -(found**2 / variances + np.log(variances)).sum(axis=1) / 2
-        log_prior = np.log(_TAUS / (DRIFT_SCALE**2 + _TAUS**2))
+        log_prior = np.log(_TAUS / np.hypot(_SLIGHT, _TAUS)) - (_TAUS / _GROSS) ** 2 / 2
         return cls(softmax(log_likelihood + log_prior), influence[: len(groups), cells])
 
     @property

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logit
 
 from lib.arrays import MISSING, IntArray
@@ -42,7 +43,7 @@ def matched(anchors: Anchors, responses: Responses, model: ItemModel) -> tuple[A
     shared = tuple(name for name, row in zip(names, rows, strict=True) if row >= 0)
     found = replace(anchors.take(rows[rows >= 0]), items=shared, model=model)
     restored = _with_items(responses, [name for name in answered if name in shared])
-    restored = _with_tops(_from_lowest(restored, found), found, model)
+    restored = _with_tops(_from_top(_from_lowest(restored, found), found), found, model)
     _check_direction(restored, found)
     return found, restored
 
@@ -95,16 +96,30 @@ def _from_lowest(responses: Responses, anchors: Anchors) -> Responses:
             f"The scores start at {coding.lowest}, and --anchors {theirs}. Code the answers as "
             "they were coded then, and give the earlier fit itself as the anchors."
         )
-    scores = np.column_stack([responses.scores, *responses.left_out.values()])
-    raised = scores != MISSING
-    if responses.filled is not None:
-        raised &= ~responses.filled
     return replace(
-        responses.with_scores((scores + gap * raised).astype(np.int8)),
-        max_scores=responses.max_scores + gap,
+        _raised(responses, np.full(len(responses.all_items), gap, np.int8)),
         coding=replace(coding, lowest=anchors.lowest),
         notes=tuple(x for x in responses.notes if not x.startswith("Read ratings from")),
     )
+
+
+def _from_top(responses: Responses, anchors: Anchors) -> Responses:
+    """Reversed anchors counted down from their top category, whether or not anybody chose it."""
+    turned, tops = dict(responses.coding.reversed), anchors.values.max_scores.tolist()
+    gaps = np.zeros(len(responses.all_items), np.int8)
+    for item, place, top in zip(anchors.items, anchors.places(responses.items), tops, strict=True):
+        if turned.get(item, top) < top:
+            gaps[place], turned[item] = top - turned[item], top
+    if not gaps.any():
+        return responses
+    return replace(_raised(responses, gaps), coding=replace(responses.coding, reversed=turned))
+
+
+def _raised(responses: Responses, gaps: NDArray[np.int8]) -> Responses:
+    """The responses with each written answer higher by its item's gap, over `all_items`."""
+    scores = np.column_stack([responses.scores, *responses.left_out.values()])
+    raised = responses.with_scores(scores + gaps * (responses.as_given() != MISSING))
+    return replace(raised, max_scores=responses.max_scores + gaps[: responses.n_items])
 
 
 def _with_tops(responses: Responses, anchors: Anchors, model: ItemModel) -> Responses:
