@@ -12,7 +12,7 @@ from lib.linking.takers import Takers
 _MOST_FORMS = 40
 _SPREAD_RATIO, _SPREAD_LEVEL = 1.4, 0.002  # of the variances of the shared score
 _FEWEST_TAKERS = 50
-_CERTAIN = 3.0  # standard errors
+_CERTAIN = 3.5  # standard errors
 
 
 class Contrast(NamedTuple):

@@ -23,7 +23,7 @@ FORMS = ("auto", "equivalent", "different", "routed")
 MOST_POPULATIONS = 24
 _FEWEST_TAKERS = 8
 _SLIGHT_BIAS, _GRAVE_BIAS = 0.02, 0.1  # in logits
-_UNCLEAR = 2.0  # a log Bayes factor
+_CLEAR = 2.0  # A log Bayes factor. Routing is the rarer design, so it must be shown.
 _FEWEST_TO_ASK = 300
 
 
@@ -81,13 +81,13 @@ def form_populations(
         reason = "are taken to differ, as stated"
     elif _matter(gaps) or spreads_differ(pairs):
         evidence = routing_evidence(takers, pairs)
-        if evidence > _UNCLEAR:
+        if evidence > _CLEAR:
             return one(
                 "routed",
                 f"{who} seem to have been routed by their answers to the shared items, so they are "
                 "calibrated as one population.",
             )
-        if evidence > -_UNCLEAR and not grouped and _worth_asking(takers, gaps):
+        if evidence > 0 and not grouped and _worth_asking(takers, gaps):
             raise InputError(
                 f"{who} differ on the items that they share, and the answers do not show why. If "
                 "answers to those items decided who got which form, pass --forms routed. If "

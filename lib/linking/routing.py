@@ -6,6 +6,8 @@ that score's measurement error allows, however good the judge. A router reads th
 the chance rises in steps. The two accounts are weighed by their marginal likelihoods.
 """
 
+from itertools import product
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
@@ -17,7 +19,9 @@ from lib.linking.takers import USUAL_CORRELATION, Takers
 
 # Slopes are in logits for each SD of measurement error. A judge who knew θ would reach 1.7.
 _GENTLE, _STEEP = np.array([0.2, 0.4, 0.6, 0.8, 1.1, 1.4, 1.8]), np.array([3.5, 6, 1e3, 1e3])
-_MISROUTED = np.array([0, 0, 0, 0.01, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3])
+_MISROUTED = np.array([0, 0, 0, 0.01, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3])[:, None].repeat(2, axis=1)
+# Skewed populations can stay mixed at one end alone.
+_MIXED = np.array(list(product([0, 0.06, 0.15, 0.25, 0.35], repeat=2)))
 _MOST_LEVELS, _MOST_PAIRS, _MOST_TAKERS = 48, 8, 2000
 _DECISIVE = 8.0
 _LEAST_GAP = 0.5  # in SDs. A router that misrouted a third of the persons would leave more.
@@ -132,10 +136,14 @@ def _log_mean(values: ArrayLike) -> float:
 def _ogives(
     levels: FloatArray, ups: FloatArray, downs: FloatArray, slopes: FloatArray, strays: FloatArray
 ) -> float:
-    """The log marginal likelihood of an ogive that is centred between two of the levels."""
+    """The log marginal likelihood of an ogive that is centred between two of the levels.
+
+    Each row of `strays` has the shares who take the other form at its bottom and at its top.
+    """
     cuts = (levels[1:] + levels[:-1]) / 2 if len(levels) > 1 else levels
     curves = expit(slopes[:, None, None] * (levels - cuts[:, None])).clip(1e-12, 1 - 1e-12)
-    chances = strays[:, None, None, None] * (1 - 2 * curves) + curves
+    bottom, top = strays.T[..., None, None, None]
+    chances = bottom + (1 - bottom - top) * curves
     return _log_mean(np.log(chances) @ ups + np.log1p(-chances) @ downs)
 
 
@@ -180,4 +188,4 @@ def _smooth(levels: FloatArray, ups: FloatArray, downs: FloatArray) -> float:
     logits = terms @ values
     peak = ups @ log_expit(logits) + downs @ log_expit(-logits) - values @ values / 2
     cubic = peak - np.linalg.slogdet(curvature)[1] / 2
-    return _log_mean([cubic, _ogives(levels, ups, downs, _GENTLE, _MISROUTED[2::2])])
+    return _log_mean([cubic, _ogives(levels, ups, downs, _GENTLE, _MIXED)])
