@@ -12,6 +12,7 @@ import pandas as pd
 from common import markdown
 
 from lib.studies.practice.bundles import calibration, reliability_moves, sittings, trial
+from lib.studies.runner import Runner
 
 SAMPLES = {30: 150, 200: 150, 1000: 40, 5000: 10}
 
@@ -19,7 +20,20 @@ SAMPLES = {30: 150, 200: 150, 1000: 40, 5000: 10}
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2)
-    samples = trial(sittings(), SAMPLES.get, parser.parse_args().seed)
+    parser.add_argument("--workers", type=int, default=-1, help="by default one for each core")
+    parser.add_argument(
+        "--samples",
+        type=int,
+        nargs=len(SAMPLES),
+        default=list(SAMPLES.values()),
+        metavar="N",
+        help=f"for each row of the table, at {', '.join(map(str, SAMPLES))} persons",
+    )
+    options = parser.parse_args()
+    counts = dict(zip(SAMPLES, options.samples, strict=True))
+    samples = trial(
+        sittings(list(counts)), counts.get, options.seed, Runner(workers=options.workers)
+    )
     cells = ["persons", "sd", "model"]
     found = 100 * calibration(samples, [*cells, "bundles"]).unstack()
     table = pd.DataFrame(
@@ -29,7 +43,8 @@ def main():
             for bundles in ("ignored", "found", "named")
         }
     )
-    table["SE of gap"] = found["gap_se"]["found"].map("{:.1f}".format)
+    for measure in ("coverage", "gap"):
+        table[f"SE of {measure}"] = found[f"{measure}_se"]["found"].map("{:.1f}".format)
     moved = (reliability_moves(samples).abs() >= 0.01).groupby(cells).mean()
     table["reliability moved"] = moved.map("{:.0%}".format)
     print(markdown(table.reset_index()))

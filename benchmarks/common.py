@@ -36,11 +36,11 @@ def machine():
     return f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
-def run_mirt(rscript, script, scores, model):
+def run_mirt(rscript, script, scores, model, *more):
     """The table of numbers that a script in peers/ writes for these scores."""
     with tempfile.TemporaryDirectory() as folder:
         data, out = Path(folder, "scores.csv"), Path(folder, "out.csv")
         np.savetxt(data, scores, fmt="%d", delimiter=",")
         path = Path(__file__).parent / "peers" / script
-        subprocess.run([rscript, path, data, model, out], check=True)
+        subprocess.run([rscript, path, data, model, out, *map(str, more)], check=True)
         return np.loadtxt(out, delimiter=",")

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,6 +88,29 @@ def usual():
         limit = 1 if model == "rasch" else 2
         note = f"slowest {max(times):.2f}"
         yield Result(f"600 × 32, {model}, {prior}", np.median(times), "s", limit, note)
+
+
+def _search_cost(persons, items, model, prior):
+    """Seconds for a fit without the search for bundles and with it, as means of three data sets."""
+    times = []
+    for seed in (0, 1, 2):
+        responses = lib.simulate(persons, model=model, items=items, seed=seed + 7).responses
+        fit = partial(lib.fit, responses, model, prior, seed=seed, progress=False)
+        times.append([timed(fit, bundles=choice)[0] for choice in (None, "auto")])
+    return np.mean(times, axis=0)
+
+
+def bundles():
+    """A fit that looks for bundles over one with bundles=None, where the items are independent."""
+    sizes = [(30, 20), (200, 30), (600, 32), (5000, 40), (500, 120)]
+    cases = [*itertools.product(sizes, ("rasch", "2pl")), ((100_000, 40), "rasch")]
+    for ((persons, items), model), prior in itertools.product(cases, ("adaptive", "gaussian")):
+        without, searching = _search_cost(persons, items, model, prior)
+        title, note = (
+            f"{persons:,} × {items}, {model}, {prior}",
+            f"{searching:.2f} against {without:.2f} s",
+        )
+        yield Result(title, searching / without, "×", 1.5, note)
 
 
 def iteration():
@@ -245,6 +269,7 @@ SECTIONS = {
     for section in (
         first_fit,
         usual,
+        bundles,
         iteration,
         large,
         convergence,
