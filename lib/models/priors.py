@@ -23,6 +23,22 @@ class ItemPrior(NamedTuple):
 
 ITEM_PRIOR = ItemPrior()
 
+
+class EffectPrior(NamedTuple):
+    """Variances, in logits at a mean slope of one, of what sets persons' populations apart.
+
+    `slope` is that of each uncorrelated, standardised combination of the covariates, so their
+    coding changes nothing (Zellner's g-prior). The SDs of the groups' effects and of their log
+    spreads are half-normal, so groups may be all alike.
+    """
+
+    slope: float = 4.0
+    effect_sd: float = 1.0
+    log_spread: float = 0.0625
+
+
+EFFECT_PRIOR = EffectPrior()
+
 # A floating base measure has a normal centre and a half-normal spread, which can be near zero.
 CENTRE_VARIANCE = 3.0
 SPREAD_VARIANCE = 1.0

@@ -12,7 +12,7 @@ from lib.arrays import FloatArray
 from lib.jit import kernel
 from lib.models.priors import Mixture
 from lib.posterior.waist import UNLIMITED, Grid, Limits
-from lib.sampler.draws import Draws, ItemDraws
+from lib.sampler.draws import Draws
 
 _MOST_DRAWS = 600
 _POINTS = 301
@@ -33,26 +33,14 @@ def population_moments(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatA
     return mean, np.sqrt((draws.weights * squares).sum(axis=2))
 
 
-def standardised(
-    draws: ItemDraws, limits: Limits = UNLIMITED, by: Draws | None = None
-) -> ItemDraws:
-    """The same draws on the scale where each draw's limited θ has mean 0 and SD 1.
-
-    That θ is the one whose G is in `by`, if given.
+def standard_scale(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatArray, FloatArray]:
+    """The origin and unit, for `Draws.rescaled`, at which the limited θ has mean 0 and SD 1.
 
     Where persons hardly differ the SD comes near zero, and difficulties divided by it have no
     posterior mean. So the divisor is never less than half of the SD's posterior median.
     """
-    mean, sd = (x[..., None] for x in population_moments(by or draws, limits))
-    sd = np.maximum(sd, np.median(sd) / 2)
-    real = draws.weights > 0
-    return replace(
-        draws,
-        steps=(draws.steps - mean) / sd,
-        discrimination=draws.discrimination * sd,
-        means=np.where(real, (draws.means - mean) / sd, 0),
-        sds=np.where(real, draws.sds / sd, 1),
-    )
+    mean, sd = (x[..., None] for x in population_moments(draws, limits))
+    return mean, np.maximum(sd, np.median(sd) / 2)
 
 
 def aligned(draws: Draws, limits: Limits) -> tuple[Draws, FloatArray]:

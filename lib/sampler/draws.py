@@ -1,7 +1,7 @@
 """What the sampler returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
@@ -43,6 +43,12 @@ class Draws:
         """Apply `function` to every array."""
         return replace(self, **{name: function(array) for name, array in vars(self).items()})
 
+    def rescaled(self, origin: FloatArray, unit: FloatArray) -> Self:
+        """The draws for (θ − origin) / unit, each of which is given as (chain, draw, 1)."""
+        real = self.weights > 0
+        means, sds = (self.means - origin) / unit, self.sds / unit
+        return replace(self, means=np.where(real, means, 0), sds=np.where(real, sds, 1))
+
     @classmethod
     def join(cls, parts: Sequence[Self], axis: int) -> Self:
         """Concatenate chains (axis 0) or segments of the same chains (axis 1)."""
@@ -73,7 +79,38 @@ class ItemDraws(Draws):
         """The items at their posterior means."""
         return self.map(lambda values: values.mean(axis=(0, 1), keepdims=True)).items(0, max_scores)
 
+    def rescaled(self, origin: FloatArray, unit: FloatArray) -> Self:
+        """The draws for (θ − origin) / unit, with the items on the same scale."""
+        steps, slopes = (self.steps - origin) / unit, self.discrimination * unit
+        return replace(super().rescaled(origin, unit), steps=steps, discrimination=slopes)
+
     def items(self, index: int, max_scores: IntArray) -> Items:
         """The items at one draw, counting through the chains in turn."""
         at = divmod(index, self.shape[1])
         return Items(self.steps[at], self.discrimination[at], self.guessing[at], max_scores)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionDraws(ItemDraws):
+    """Draws under θ = μ + shift + exp(log spread) · (e − μ), where e is from G, whose mean is μ.
+
+    A person's shift is their group's effect, plus their columns times the `slopes`. The log spread
+    is their group's, plus their spread columns times the `spread_slopes`.
+    """
+
+    slopes: FloatArray
+    spread_slopes: FloatArray
+    effects: FloatArray  # by group
+    log_spreads: FloatArray  # by group that has its own
+    effect_mean: FloatArray  # of the normal population of effects, on a last axis of length one
+    effect_sd: FloatArray
+
+    def rescaled(self, origin: FloatArray, unit: FloatArray) -> Self:
+        """The draws for (θ − origin) / unit, with the effects on the same scale."""
+        names = ("slopes", "effects", "effect_mean", "effect_sd")
+        return replace(super().rescaled(origin, unit), **{x: vars(self)[x] / unit for x in names})
+
+    @property
+    def without_effects(self) -> ItemDraws:
+        """The items, and the G of e."""
+        return ItemDraws(**{x.name: vars(self)[x.name] for x in fields(ItemDraws)})

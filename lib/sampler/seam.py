@@ -80,6 +80,25 @@ def block_gradient(
     raise NotImplementedError
 
 
+@generic
+def own_moves(
+    block: tuple, prior: tuple, state: tuple, level: float, rng: np.random.Generator
+) -> float:
+    """Move the end of the position, which `Hints.held` keeps out of the trajectories.
+
+    `level` is the log likelihood, and the new one is returned.
+    """
+    raise NotImplementedError
+
+
+@bare_kernel
+def no_moves(
+    block: tuple, prior: tuple, state: tuple, level: float, rng: np.random.Generator
+) -> float:
+    """The `own_moves` of a block that holds nothing back."""
+    return level
+
+
 @bare_kernel
 def marginal(likelihood: Likelihood, atoms: FloatArray, fitted: Marginal) -> float:
     """Integrate the likelihood against G, and return its log."""
@@ -107,6 +126,9 @@ def _no_gradient(
     return 0.0
 
 
+own_moves.register(EmptyBlock)(no_moves)
+
+
 class Hints(NamedTuple):
     """Rough facts from which chains are started and first tuned.
 
@@ -120,6 +142,7 @@ class Hints(NamedTuple):
     trajectory_length: float = 2.2
     loose: bool = False  # whether the data pin G's shape only loosely
     entangled: bool = False  # whether that shape and the block lean on each other
+    held: int = 0  # the coordinates at the end of the position that only `own_moves` changes
 
 
 class Evidence(Protocol[Reported]):

@@ -13,7 +13,7 @@ from lib.data.simulate import draw_scores
 from lib.decisions.allocation import close_calls
 from lib.models.forms import as_items
 from lib.posterior.blocks import BatchMeans
-from lib.posterior.population import standardised
+from lib.posterior.population import standard_scale
 
 ESTIMATE = np.array([-2.6, -0.9, -1.1, -0.3, 0.2, -2.0, 0.9, 1.7])
 SE = np.array([2.0, 0.1, 0.6, 0.3, 1.0, 0.5, 0.2, 0.8])
@@ -200,7 +200,7 @@ def test_a_score_cut_moves_with_each_draws_items(aggression):
 
 def test_a_score_cut_does_not_depend_on_the_scale(aggression):
     fit = aggression
-    other = fit.changed(draws=standardised(fit.draws))
+    other = fit.changed(draws=fit.draws.rescaled(*standard_scale(fit.draws)))
     first, second = (lib.select(x, above_score=16).persons.probability for x in (fit, other))
     assert first.to_numpy() == pytest.approx(second.to_numpy(), abs=3e-4)
 

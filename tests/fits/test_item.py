@@ -10,7 +10,7 @@ from lib.errors import InputError
 from lib.fits.core import Settings
 from lib.fits.item import Fit
 from lib.models.items import Items
-from lib.posterior.population import standardised
+from lib.posterior.population import standard_scale
 
 HEADER = (
     "id status n_answered raw_score pm psd median cb cb_joint gr gr_spread rank_mean rank_sd "
@@ -136,7 +136,13 @@ def test_a_newcomer_is_ranked_as_if_added_alone(model, size, written_fit):
 
 def test_the_standard_scale_moves_scores_and_keeps_ranks(written_fit):
     fit = written_fit(draws=1).fit
-    moved = Fit(fit.responses, fit.model, fit.prior, standardised(fit.draws), fit.settings)
+    moved = Fit(
+        fit.responses,
+        fit.model,
+        fit.prior,
+        fit.draws.rescaled(*standard_scale(fit.draws)),
+        fit.settings,
+    )
     standard, plain = moved.persons(), fit.persons()
     mean, sd = float(fit.posterior.population_mean[0, 0]), float(fit.posterior.population_sd[0, 0])
     for name in ("pm", "cb", "gr"):

@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 import lib
 from lib.models.priors import Mixture
-from lib.posterior.population import mixture_quantiles, population_moments, standardised
+from lib.posterior.population import mixture_quantiles, population_moments, standard_scale
 
 ATOM = st.tuples(st.floats(1e-4, 1), st.floats(-50, 50), st.floats(1e-3, 30))
 
@@ -22,7 +22,7 @@ def test_quantiles_invert_any_mixture(atoms):
 
 def test_the_standard_scale_changes_no_response_probability(written_fit):
     fit = written_fit("gpcm").fit
-    standard, tops = standardised(fit.draws), fit.responses.max_scores
+    standard, tops = fit.draws.rescaled(*standard_scale(fit.draws)), fit.responses.max_scores
     mean, sd = (x[0, 3] for x in population_moments(fit.draws))
     z = np.linspace(-2, 2, 5)
     expected = fit.draws.items(3, tops).probabilities(mean + sd * z)

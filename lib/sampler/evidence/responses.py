@@ -1,6 +1,5 @@
 """Item responses: a likelihood on a grid, which follows the items."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,9 +18,9 @@ from lib.sampler.items.curves import Parameters
 from lib.sampler.items.form_sums import form_totals
 from lib.sampler.items.gradient import likelihood_gradient
 from lib.sampler.items.likelihood import Evaluation, evaluate
-from lib.sampler.items.resolution import Resolution, refine, with_plausible_shrinkage
+from lib.sampler.items.resolution import Refinement, Resolution, Visited, refine
 from lib.sampler.items.tallies import Tallies
-from lib.sampler.seam import Hints, Marginal, block_gradient, move_to
+from lib.sampler.seam import Hints, Marginal, block_gradient, move_to, no_moves, own_moves
 
 _SHORT_TEST = 12
 _FIRST_GUESSING = 0.2
@@ -54,6 +53,9 @@ def _block_gradient(
     tallies, prior, items, by_parameter, evaluation = block
     likelihood_gradient(tallies, items, evaluation, fitted, by_parameter)
     return add_item_prior(tallies, prior, items, gauge, by_parameter, by_gauge, gradient)
+
+
+own_moves.register(ItemBlock)(no_moves)
 
 
 @dataclass(frozen=True)
@@ -108,16 +110,19 @@ class ResponseEvidence:
         priors = self.anchoring.priors if self.anchoring else priors
         return evaluation.likelihood, ItemBlock(tallies, priors, items, by_parameter, evaluation)
 
-    def refined(
-        self, visited: Sequence[tuple[FloatArray, FloatArray]], floats: bool
-    ) -> "ResponseEvidence":
+    def refined(self, visited: Visited, floats: bool) -> "ResponseEvidence":
         """The same on a grid that is fine enough wherever the chains have been."""
-        rows = zip(*self._parameters(np.array([position for position, _ in visited])), strict=True)
-        draws = [(Parameters(*row), atoms) for row, (_, atoms) in zip(rows, visited, strict=True)]
-        if floats:
-            draws = with_plausible_shrinkage(self.tallies, self.resolution, draws)
-        finer = refine(self.tallies, self.resolution, draws)
+
+        def workspace(resolution: Resolution) -> tuple[GridLikelihood, ItemBlock]:
+            return replace(self, resolution=resolution).workspace()
+
+        finer = refine(workspace, self.resolution, visited, floats, self.refinements)
         return self if finer == self.resolution else replace(self, resolution=finer)
+
+    @property
+    def refinements(self) -> list[Refinement]:
+        """Those that this model needs, beyond the grid's."""
+        return [Resolution.denser] * (self.tallies.has_slopes and not self.tallies.has_guessing)
 
     def reported(self, positions: FloatArray, population: Draws) -> ItemDraws:
         """Move each draw to the anchors' scale, or else to that of the mean item."""

@@ -24,6 +24,21 @@ def likelihood_gradient(
     gradient: Parameters,
 ) -> None:
     """Write the gradient, given the rows in `evaluation` and their integrals in `fitted`."""
+    gradient_but_for_traits(tallies, parameters, evaluation, fitted, gradient)
+    if tallies.has_slopes and not tallies.has_guessing:
+        _total_traits(tallies, evaluation, fitted)
+        add_traits(tallies, evaluation, gradient.slopes)
+
+
+@bare_kernel
+def gradient_but_for_traits(
+    tallies: Tallies,
+    parameters: Parameters,
+    evaluation: Evaluation,
+    fitted: Marginal,
+    gradient: Parameters,
+) -> None:
+    """All but what `add_traits` adds. Without guessing, only the sum over a form's rows counts."""
     (_, nodes), rows, counts, _ = evaluation.likelihood
     exposed, persons, _, _, _ = evaluation.wide
     mass, at_least = fitted.mass, evaluation.at_least
@@ -48,8 +63,6 @@ def likelihood_gradient(
         return
     for s in range(len(at_least)):
         gradient.intercepts[s] -= tallies.n_passed[s]
-    if tallies.has_slopes:
-        _add_observed_traits(tallies, evaluation, fitted, gradient.slopes)
 
 
 @bare_kernel
@@ -63,12 +76,10 @@ def _moments(persons: FloatArray, share: FloatArray, nodes: FloatArray) -> tuple
 
 
 @bare_kernel
-def _add_observed_traits(
-    tallies: Tallies, evaluation: Evaluation, fitted: Marginal, by_slope: FloatArray
-) -> None:
-    """Add to each slope the posterior means of everyone who passed its steps."""
+def _total_traits(tallies: Tallies, evaluation: Evaluation, fitted: Marginal) -> None:
+    """Write the total of each class's posterior means in `evaluation.narrow.by_class`."""
     (_, nodes), rows, _, _ = evaluation.likelihood
-    _, _, by_step, by_class, by_code = evaluation.narrow
+    by_class = evaluation.narrow.by_class
     for r in range(len(rows)):
         evaluation.by_row[r] = _moments(rows[r], fitted.mass, nodes)[1] / fitted.marginals[r]
     for f in range(len(tallies.lists_lacking)):
@@ -82,6 +93,12 @@ def _add_observed_traits(
             interpolate(row_means, evaluation.positions[classes], means, evaluation.by_stencil)
     for c in range(len(by_class)):
         by_class[c, 0] *= tallies.sizes[c]
+
+
+@bare_kernel
+def add_traits(tallies: Tallies, evaluation: Evaluation, by_slope: FloatArray) -> None:
+    """Add to each slope the posterior means of everyone who passed its steps, given by class."""
+    _, _, by_step, by_class, by_code = evaluation.narrow
     sum_into_steps(tallies.codes, by_class, by_step, by_code, 1)
     for i in range(len(by_slope)):
         for s in range(tallies.step_start[i], tallies.step_start[i + 1]):

@@ -75,7 +75,18 @@ class Evaluation(NamedTuple):
 @bare_kernel
 def evaluate(tallies: Tallies, parameters: Parameters, evaluation: Evaluation) -> None:
     """Evaluate every row of the tallies on the grid."""
-    (_, nodes), rows, counts, _ = evaluation.likelihood
+    _, rows, counts, constant = evaluation.likelihood
+    total = log_rows(tallies, parameters, evaluation)
+    exponentiate(rows, evaluation.log_scales)
+    for r in range(len(rows)):
+        total += counts[r] * evaluation.log_scales[r]
+    constant[0] = total
+
+
+@bare_kernel
+def log_rows(tallies: Tallies, parameters: Parameters, evaluation: Evaluation) -> float:
+    """Write the rows as logs, and return the part of the log likelihood that is free of x."""
+    (_, nodes), rows, _, _ = evaluation.likelihood
     by_item, by_form, _, _, by_code = evaluation.wide
     response_curves(parameters, tallies.step_start, nodes, by_item, evaluation.at_least)
     sum_into_forms(tallies, by_item, by_form)
@@ -103,15 +114,11 @@ def evaluate(tallies: Tallies, parameters: Parameters, evaluation: Evaluation) -
     else:
         for s in range(len(tallies.n_passed)):
             constant -= tallies.n_passed[s] * parameters.intercepts[s]
-
-    _exponentiate(rows, evaluation.log_scales)
-    for r in range(len(rows)):
-        constant += counts[r] * evaluation.log_scales[r]
-    evaluation.likelihood.constant[0] = constant
+    return constant
 
 
 @bare_kernel
-def _exponentiate(rows: FloatArray, log_scales: FloatArray) -> None:
+def exponentiate(rows: FloatArray, log_scales: FloatArray) -> None:
     """Turn log likelihoods into likelihoods that peak near one, and note the shifts."""
     last = rows.shape[1] - 1
     for r in range(len(rows)):

@@ -16,16 +16,15 @@ from lib.arrays import FloatArray
 from lib.sampler.affine import move_affinely, population_mean
 from lib.sampler.grid import Grid
 from lib.sampler.gridded import NARROWEST
-from lib.sampler.items.curves import Parameters
-from lib.sampler.items.likelihood import Evaluation, evaluate
 from lib.sampler.items.tallies import Tallies
 from lib.sampler.population_prior import LOG_SD, MEAN, WEIGHT
-from lib.sampler.seam import Marginal, marginal
+from lib.sampler.seam import Likelihood, Marginal, marginal, move_to
 
 TOLERANCE = 0.02
 _MARGIN = 6.5
 _LANES = 16  # whole vectors leave the kernels no scalar remainder
 _MOST_CELLS = 4096
+_CLOSEST_SHIFTS = 0.2
 _LOG_SHRINKAGE = -1.6
 _PLAUSIBLE = 5.0  # a fall in the log likelihood
 
@@ -41,6 +40,7 @@ class Resolution:
     score_nodes: int = 16
     centre: float = 0.0
     finest: float = 0.1  # the least SD for which the whole grid is refined
+    shift_spacing: float = 0.7  # of the lattice, where persons' populations are shifted
 
     @classmethod
     def first_guess(cls, intercepts: FloatArray, longest_form: float) -> "Resolution":
@@ -86,39 +86,33 @@ class Resolution:
         """More interpolation nodes."""
         return replace(self, score_nodes=self.score_nodes * 3 // 2)
 
+    def closer_shifts(self) -> "Resolution":
+        """A finer lattice of shifts."""
+        return replace(self, shift_spacing=max(0.7 * self.shift_spacing, _CLOSEST_SHIFTS))
+
+
+Visited = Sequence[tuple[FloatArray, FloatArray]]
+"""Positions, each with its atoms."""
+Workspace = Callable[[Resolution], tuple[Likelihood, tuple]]
+Refinement = Callable[[Resolution], Resolution]
+
 
 def _whole_vectors(cells: float) -> int:
     return _LANES * int(np.ceil(cells / _LANES))
 
 
-def log_likelihoods(
-    tallies: Tallies, resolution: Resolution, draws: Sequence[tuple[Parameters, FloatArray]]
-) -> FloatArray:
-    """The log likelihood of each pair of item parameters and atoms."""
-    tallies = resolution.applied(tallies)
-    evaluation = Evaluation.blank(tallies, resolution.grid)
-    fitted, values = Marginal.blank(evaluation.likelihood, max(len(a) for _, a in draws)), []
-    for items, atoms in draws:
-        evaluate(tallies, items, evaluation)
-        values.append(marginal(evaluation.likelihood, atoms, fitted))
-    return np.array(values)
-
-
-def with_plausible_shrinkage(
-    tallies: Tallies, resolution: Resolution, draws: Sequence[tuple[Parameters, FloatArray]]
-) -> list[tuple[Parameters, FloatArray]]:
-    """The draws, and some with G much narrower if the data allow that: chains go there seldom."""
-    originals, shrunk = draws[::4], [(items, atoms.copy()) for items, atoms in draws[::4]]
-    for _, atoms in shrunk:
-        move_affinely(atoms, population_mean(atoms), 0.0, _LOG_SHRINKAGE)
-    before, after = log_likelihoods(tallies, resolution, [*originals, *shrunk]).reshape(2, -1)
-    return [*draws, *compress(shrunk, after > before - _PLAUSIBLE)]
-
-
 def refine(
-    tallies: Tallies, resolution: Resolution, draws: Sequence[tuple[Parameters, FloatArray]]
+    workspace: Workspace,
+    resolution: Resolution,
+    visited: Visited,
+    floats: bool,
+    further: Sequence[Refinement],
 ) -> Resolution:
-    """The first resolution that no refinement improves at these draws."""
+    """The first resolution that no refinement improves at these positions and atoms.
+
+    The grid's own refinements are always tried, and the `further` ones after them.
+    """
+    draws = _with_plausible_shrinkage(workspace, resolution, visited) if floats else visited
     heaviest = np.array([atoms[atoms[:, WEIGHT].argmax()] for _, atoms in draws])
     centre, least_sd = float(np.median(heaviest[:, MEAN])), np.exp(heaviest[:, LOG_SD].min())
 
@@ -127,26 +121,40 @@ def refine(
         return at.focused(centre) if least_sd < NARROWEST * np.diff(at.grid.edges).min() else at
 
     if focused(resolution) != resolution:
-        resolution = _settled(tallies, resolution, draws, [focused])
+        resolution = _settled(workspace, resolution, draws, [focused])
     # Spikes far narrower than a person's error are shapes that the data cannot tell from others.
     least = np.array([0, -np.inf, np.log(resolution.finest)])
-    blunt = [(items, np.maximum(atoms, least)) for items, atoms in draws]
-    refinements = [Resolution.wider, Resolution.closer]
-    if tallies.has_slopes and not tallies.has_guessing:
-        refinements.append(Resolution.denser)
-    return _settled(tallies, resolution, blunt, refinements)
+    blunt = [(position, np.maximum(atoms, least)) for position, atoms in draws]
+    return _settled(workspace, resolution, blunt, [Resolution.wider, Resolution.closer, *further])
+
+
+def _log_likelihoods(workspace: Workspace, resolution: Resolution, draws: Visited) -> FloatArray:
+    likelihood, block = workspace(resolution)
+    fitted, values = Marginal.blank(likelihood, max(len(atoms) for _, atoms in draws)), []
+    for position, atoms in draws:
+        move_to(block, position)
+        values.append(marginal(likelihood, atoms, fitted))
+    return np.array(values)
+
+
+def _with_plausible_shrinkage(
+    workspace: Workspace, resolution: Resolution, draws: Visited
+) -> Visited:
+    """The draws, and some with G much narrower if the data allow that: chains go there seldom."""
+    originals, shrunk = draws[::4], [(position, atoms.copy()) for position, atoms in draws[::4]]
+    for _, atoms in shrunk:
+        move_affinely(atoms, population_mean(atoms), 0.0, _LOG_SHRINKAGE)
+    before, after = _log_likelihoods(workspace, resolution, [*originals, *shrunk]).reshape(2, -1)
+    return [*draws, *compress(shrunk, after > before - _PLAUSIBLE)]
 
 
 def _settled(
-    tallies: Tallies,
-    resolution: Resolution,
-    draws: Sequence[tuple[Parameters, FloatArray]],
-    refinements: Sequence[Callable[[Resolution], Resolution]],
+    workspace: Workspace, resolution: Resolution, draws: Visited, refinements: Sequence[Refinement]
 ) -> Resolution:
-    current, settled, turn = log_likelihoods(tallies, resolution, draws), 0, 0
+    current, settled, turn = _log_likelihoods(workspace, resolution, draws), 0, 0
     while settled < len(refinements) and resolution.cells < _MOST_CELLS:
         finer = refinements[turn % len(refinements)](resolution)
-        values = log_likelihoods(tallies, finer, draws)
+        values = _log_likelihoods(workspace, finer, draws)
         if np.std(values - current) > TOLERANCE:
             resolution, current, settled = finer, values, 0
         else:

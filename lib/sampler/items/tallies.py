@@ -73,17 +73,25 @@ def _distinct(keys: list[NDArray]) -> tuple[IntArray, IntArray]:
     return order[opens], labels
 
 
+def _column_totals(marked: BoolArray, weights: FloatArray | None) -> FloatArray:
+    if weights is None:
+        return marked.sum(axis=0).astype(float)
+    return np.einsum("p,pi->i", weights, marked)
+
+
 def reduce_responses(
-    scores: ScoreArray, max_scores: IntArray, model: ItemModel
+    scores: ScoreArray, max_scores: IntArray, model: ItemModel, weights: FloatArray | None = None
 ) -> tuple[Tallies, IntArray]:
     """The tallies, and each person's tie class, which is −1 for someone without answers.
 
     The classes are numbered by their content, so the order of the persons changes nothing.
+    With `weights`, a person counts as that many.
     """
     answered = scores != MISSING
     present = answered.any(axis=1)
     if not present.all():
         scores, answered = scores[present], answered[present]
+    weights = None if weights is None else weights[present]
     passed = step_indicators(scores, max_scores)
     raw_scores = passed.sum(axis=1, dtype=np.int32)
     form_members, forms = _distinct(_words(answered))
@@ -106,11 +114,11 @@ def reduce_responses(
         lists_lacking=lists_lacking,
         class_start=class_start,
         row_start=class_start,
-        sizes=np.bincount(labels).astype(float),
+        sizes=np.bincount(labels, weights).astype(float),
         raw_scores=raw_scores[members].astype(float),
         codes=np.array(np.packbits(patterns, axis=1, bitorder="little").T, order="C"),
-        n_passed=passed.sum(axis=0).astype(float),
-        n_answered=answered.sum(axis=0).astype(float),
+        n_passed=_column_totals(passed, weights),
+        n_answered=_column_totals(answered, weights),
     )
     classes = np.full(len(present), -1)
     classes[present] = labels

@@ -28,7 +28,8 @@ class Work(NamedTuple):
 class State(NamedTuple):
     """The position and the first `n_atoms` atoms. The rest follows the position."""
 
-    position: FloatArray
+    whole: FloatArray  # the position, with any coordinates that the block holds back
+    position: FloatArray  # a view of the others
     atoms: FloatArray
     n_atoms: IntArray  # one number
     gauge: FloatArray  # scale and shift
@@ -50,10 +51,12 @@ def new_state(
     """A state with a workspace of its own, and its frame at the mean of the atoms."""
     room, by_atom, momenta, spare_atoms = np.zeros((4, most_atoms, 3))
     room[: len(atoms)] = atoms
-    by_position, speeds, step, spare = np.zeros((4, len(position) + AFFINE))
+    whole, free = position.copy(), len(position) - evidence.hints.held
+    by_position, speeds, step, spare = np.zeros((4, free + AFFINE))
     likelihood, block = evidence.workspace()
     state = State(
-        position=position.copy(),
+        whole=whole,
+        position=whole[:free],
         atoms=room,
         n_atoms=np.array([len(atoms)], np.int64),
         gauge=np.array([1.0, 0.0]),
@@ -71,7 +74,7 @@ def new_state(
 
 def copied(evidence: Evidence, state: State) -> State:
     """A state at the same place, in a new workspace of this evidence."""
-    copy = new_state(evidence, state.position, state.live_atoms, len(state.atoms))
+    copy = new_state(evidence, state.whole, state.live_atoms, len(state.atoms))
     copy.frame[:] = state.frame
     return copy
 
@@ -79,7 +82,7 @@ def copied(evidence: Evidence, state: State) -> State:
 @bare_kernel
 def refresh(state: State) -> None:
     """Bring the gauge, the block and the likelihood up to date with the position."""
-    state.gauge[0], state.gauge[1] = move_to(state.block, state.position)
+    state.gauge[0], state.gauge[1] = move_to(state.block, state.whole)
 
 
 @bare_kernel

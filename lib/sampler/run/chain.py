@@ -20,6 +20,7 @@ from lib.sampler.population_prior import (
     log_base,
     log_frame_prior,
 )
+from lib.sampler.seam import own_moves
 
 BLOCK, ATOMS, BOTH = range(3)
 _ACCEPTANCE = (0.9, 0.8, 0.8)
@@ -63,7 +64,7 @@ class Record(NamedTuple):
     @classmethod
     def blank(cls, state: State, n_draws: int) -> "Record":
         """Room for this many draws. Memory is taken only for the atoms that come to be written."""
-        positions = np.empty((n_draws, len(state.position)))
+        positions = np.empty((n_draws, len(state.whole)))
         atoms, atom_start = (
             np.empty((n_draws * len(state.atoms), 3)),
             np.zeros(n_draws + 1, np.int64),
@@ -106,10 +107,11 @@ def advance(
             move_frame(prior, state, rng)
             # The block's trajectory, where there is one, has already moved G's location and spread.
             level = move_frame_with_atoms(prior, state, 1 if n_steps[BLOCK] else 4, level, rng)
+        level = own_moves(state.block, prior, state, level, rng)
         record.log_likelihood[draw] = level
         segment.signals[0] += 1
         if (iteration + 1) % segment.thin == 0:
-            _write(record, draw, state.position, state.atoms[: state.n_atoms[0]])
+            _write(record, draw, state.whole, state.atoms[: state.n_atoms[0]])
             record.height[draw] = level + _log_prior_of_occupied(prior, state, typical)
 
 

@@ -98,7 +98,7 @@ class Chains(Generic[Reported]):
         stragglers = np.flatnonzero(gaps > NEGLIGIBLE + 3 * self._height_error)
         for chain in stragglers:
             state, leader = self.states[chain], self.states[best]
-            for name in ("position", "atoms", "n_atoms", "frame"):
+            for name in ("whole", "atoms", "n_atoms", "frame"):
                 getattr(state, name)[:] = getattr(leader, name)
             refresh(state)
             self.tunings[chain].step_sizes[:] = self.tunings[best].step_sizes

@@ -1,0 +1,1 @@
+"""Persons whose population is shifted and stretched by their group, covariates and form."""
