@@ -30,6 +30,7 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .fits.fitting import fit as fit
 from .fits.fitting import fit_estimates as fit_estimates
+from .fits.grouping.league import GroupFit as GroupFit
 from .fits.item import Fit as Fit
 from .fits.league import LeagueFit as LeagueFit
 from .fits.loading import load as load

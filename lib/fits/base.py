@@ -16,7 +16,7 @@ from lib.fits.monitoring import MonitoredFit
 from lib.posterior import population, table
 from lib.posterior.blocks import by_person, recycled_draws
 from lib.posterior.events import exceedance
-from lib.posterior.groups import groups
+from lib.posterior.groups import member_means
 from lib.posterior.lottery import DEFAULT_KEY, check_key, lottery
 from lib.posterior.ranking.ranks import RankMoments, probability_rank_at_most, rank_moments
 from lib.posterior.sampled import draws_that_fit, sample_abilities, sampled_estimates
@@ -171,9 +171,9 @@ class BaseFit(MonitoredFit):
         _, cdf = population.density_and_cdf(self.population, points.ravel(), self.limits)
         return cdf.mean(axis=0).reshape(points.shape)[()]
 
-    def groups(self, by: Any, **options: Any) -> Any:
-        """Group means with their uncertainty and ranks; see `lib.posterior.groups.groups`."""
-        return groups(self, by, **options)
+    def groups(self, *by: Any, **options: Any) -> Any:
+        """Group means with their uncertainty and ranks; see `lib.posterior.groups.member_means`."""
+        return member_means(self, *by, **options)
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Write the fit to a netCDF file that `lib.load` reads. `force` overwrites one."""

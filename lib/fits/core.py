@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lib.arrays import IntArray
-from lib.errors import check_option, wrong
+from lib.errors import check_option, check_switch, wrong
+from lib.linking.forms import FORMS
 from lib.linking.link import Link
 from lib.models.priors import Prior
 from lib.models.reliability import empirical_reliability
@@ -31,9 +32,13 @@ class Settings:
     scale: str = "reporting"
     limits: str | None = None
     restarts: int = 0  # chains that were moved out of a negligible mode
+    forms: str = "auto"
+    conditioned: bool = False
 
     def __post_init__(self) -> None:
         check_option("scale", self.scale, SCALES)
+        check_option("forms", self.forms, FORMS)
+        check_switch("conditioned", self.conditioned)
         if not isinstance(self.limits, str | None) or self.limits not in ("measurable", None):
             raise wrong("limits", "'measurable' or None", self.limits)
 

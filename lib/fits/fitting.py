@@ -1,6 +1,6 @@
 """Fitting a model: to item responses, or to estimates with standard errors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -13,25 +13,28 @@ from lib.data.responses import Responses
 from lib.dependence.given import BundlesLike, check_bundles, named_bundles
 from lib.dependence.result import Dependence
 from lib.dependence.search import dependence_of
-from lib.errors import check_share
+from lib.errors import InputError, check_share
 from lib.fits.answers.retest import day_variance
 from lib.fits.core import Settings
+from lib.fits.grouping.calibration import Calibration, Sampled
+from lib.fits.grouping.covariates import covariates_of
+from lib.fits.grouping.terms import Groups, Terms
 from lib.fits.item import Fit
-from lib.fits.keywords.anchors import AnchorsLike, resolve_anchors, with_link
+from lib.fits.keywords.anchors import AnchorsLike, resolve_anchors
 from lib.fits.league import LeagueFit, with_year
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
 from lib.models.items import item_model
 from lib.models.priors import Prior, resolve_prior
 from lib.posterior.blocks import affordable
 from lib.posterior.item_fit import FittedItems
-from lib.posterior.population import standardised
+from lib.posterior.membership import ColumnLike
 from lib.readers.reading import as_responses
-from lib.sampler.draws import Draws, ItemDraws
+from lib.sampler.draws import Draws
 from lib.sampler.evidence.estimates import EstimateEvidence
-from lib.sampler.evidence.responses import ResponseEvidence
 from lib.sampler.items.tallies import reduce_responses
 from lib.sampler.run.warmup import WARMUP
 from lib.sampler.sampling import warmed_chains
+from lib.survey.design import ColumnsLike, sample_of
 
 _RETEST_DRAWS = 400
 
@@ -41,6 +44,15 @@ def fit(
     model: str = "rasch",
     prior: str | Prior = "adaptive",
     *,
+    groups: ColumnLike | None = None,
+    covariates: Sequence[str] | str | pd.DataFrame | None = None,
+    conditioned: bool = False,
+    weights: ColumnLike | None = None,
+    clusters: ColumnLike | None = None,
+    strata: ColumnLike | None = None,
+    replicates: ColumnsLike | None = None,
+    replicate_factor: float | None = None,
+    forms: str = "auto",
     anchors: AnchorsLike = None,
     bundles: BundlesLike = "auto",
     retest: float | None = None,
@@ -63,6 +75,18 @@ def fit(
     The "adaptive" `prior` learns the population's shape, and allows any spread down to none.
     "gaussian", "focused" and "broad" are those of Lee (2026), which assume that persons differ;
     a `DirichletProcess` sets the concentration of the last two directly.
+
+    `groups` names a column, such as the school, or gives a value for each row. Each group then has
+    its own mean; see `Fit.groups`. `covariates` names columns of measures or categories. They get
+    `Fit.slopes`, and the groups are then compared at equal covariates: by value added. Neither
+    bears on a person's own results, so equal answers get equal scores, unless `conditioned` is
+    True. The takers of different `forms` get their own means if the shared items show them to
+    differ, unless their answers routed them there. To decide that yourself, pass "different",
+    "equivalent" or "routed".
+
+    With sampling `weights`, the population, its percentiles and the groups' means are the weighted
+    ones. The errors of means and slopes follow the design: the `clusters` that were sampled, within
+    any `strata`; or the columns of `replicates`, whose `replicate_factor` is found if not given.
 
     `anchors` puts the fit on an earlier scale, through the items that have the same names there.
     It is an earlier fit, an item bank with the columns of `Fit.items`, or the path of either. A
@@ -95,36 +119,39 @@ def fit(
     """
     chosen = item_model(model)
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
-    settings = Settings(seed=int(seed), warmup=int(run.warmup), scale=scale, limits=limits)
+    settings = Settings(
+        seed=int(seed),
+        warmup=int(run.warmup),
+        scale=scale,
+        limits=limits,
+        forms=forms,
+        conditioned=conditioned,
+    )
     check_bundles(bundles)
     if retest is not None:
         check_share("retest", retest, 0.8)
     known, checked = resolve_anchors(anchors, as_responses(responses, model=model), chosen, scale)
-    anchoring = known.anchoring(checked) if known else None
     given = named_bundles(bundles, checked) if isinstance(bundles, Mapping) else None
+    sample = sample_of(checked, weights, clusters, replicates, strata, replicate_factor)
+    grouped = None if groups is None else Groups.of(checked, groups)
+    terms = Terms.of(checked, grouped, covariates_of(checked, covariates), forms, sample)
+    if conditioned and not terms.has_effects:
+        raise InputError("--conditioned needs something to go on: give --groups or --covariates.")
     reduced = reduce_responses(checked.scores, checked.max_scores, chosen)
-    tallies = reduced[0]
-    resolved = resolve_prior(prior, int(tallies.sizes.sum()))
 
     # The bundles need only the mean curves, which more draws do not change. A restart may.
     by_restarts: dict[int, Dependence] = {}
 
-    def as_fit(sampled: ItemDraws) -> Fit:
-        ran = replace(settings, restarts=warmed.restarts)
-        if bundles is not None and ran.restarts not in by_restarts:
-            by_restarts[ran.restarts] = dependence_of(FittedItems(checked, sampled), given, seed)
-        fitted = Fit(checked, chosen, prior, sampled, ran, reduced, by_restarts.get(ran.restarts))
-        if retest is not None:
-            fitted = _with_retest(fitted, float(retest))
-        if scale == "standard":
-            fitted = fitted.changed(draws=standardised(sampled, fitted.limits, fitted.population))
-        return fitted
+    def as_fit(sampled: Sampled) -> Fit:
+        items, regression, restarts = sampled
+        if bundles is not None and restarts not in by_restarts:
+            by_restarts[restarts] = dependence_of(FittedItems(checked, items), given, seed)
+        ran, dependence = replace(settings, restarts=restarts), by_restarts.get(restarts)
+        fitted = Fit(checked, chosen, prior, items, ran, reduced, dependence, terms, regression)
+        return (fitted if retest is None else _with_retest(fitted, float(retest))).on_its_scale()
 
-    with progress_bar(progress) as show:
-        warmed = warmed_chains(
-            ResponseEvidence.of(tallies, anchoring), resolved, seed, chains, run.warmup, show
-        )
-        return with_link(sample_until_precise(warmed, as_fit, run), known)
+    calibration = Calibration(checked, chosen, prior, terms, reduced, known)
+    return calibration.run(run, progress, as_fit).linked_to(known)
 
 
 def _with_retest(fitted: Fit, retest: float) -> Fit:
@@ -135,7 +162,7 @@ def _with_retest(fitted: Fit, retest: float) -> Fit:
     @cache
     def reliability_with(variance: float) -> float:
         trial = replace(fitted.dependence, day_variance=variance)
-        return fitted.changed(draws=few, dependence=trial).reliability.empirical
+        return fitted.unconditioned.changed(draws=few, dependence=trial).reliability.empirical
 
     variance = day_variance(reliability_with, retest, float(np.mean(fitted.sitting_sds**2)))
     stated = replace(fitted.dependence, retest=retest, day_variance=variance)

@@ -26,29 +26,47 @@ from lib.fits.answers.statuses import counts, statuses
 from lib.fits.answers.typical_forms import typical_forms
 from lib.fits.base import BaseFit
 from lib.fits.core import Reliability, Settings
+from lib.fits.grouping.building import league_of_groups
+from lib.fits.grouping.calibration import Calibration, Sampled
+from lib.fits.grouping.league import GroupFit
+from lib.fits.grouping.packing import pack_terms, unpack_terms
+from lib.fits.grouping.regression import Regression
+from lib.fits.grouping.terms import Groups, Terms
 from lib.fits.kind import BlanksInDoubt, FittedForms, Packed, Saved, Scorer, ShownInput
 from lib.fits.standards import SelectionLike, Standards, TiersLike
+from lib.fits.stopping import Run
 from lib.headings import Names
 from lib.linking.anchors import Anchors
 from lib.linking.gain import Gain, gain
+from lib.linking.link import Link
+from lib.linking.matching import check_tops
 from lib.models.items import ItemModel, Items, item_model
 from lib.models.priors import Prior
 from lib.posterior.blocks import spaced_draws
+from lib.posterior.groups import check_draws, member_means
 from lib.posterior.item_fit import FittedItems, item_fit
+from lib.posterior.membership import ColumnLike
 from lib.posterior.moments import Averages, averages
-from lib.posterior.population import population_moments
+from lib.posterior.population import population_moments, standard_scale
+from lib.posterior.suppliers.conditioned import ConditionedPosteriors
 from lib.posterior.suppliers.items import ItemPosteriors, mean_noise, pattern_log_likelihood
 from lib.posterior.suppliers.noise import Noise, without_noise
+from lib.posterior.table import interval_ends
 from lib.posterior.waist import UNLIMITED, Limits
 from lib.readers.reading import as_new_responses
 from lib.sampler.draws import ItemDraws
 from lib.sampler.items.tallies import Tallies, reduce_responses
+from lib.sampler.run.warmup import WARMUP
 
 _SCALES = {
     "reporting": "logits; 0 is the mean item difficulty, not the mean person",
     "standard": "the population has mean 0 and SD 1",
     "anchored": "logits, on the scale of the anchors",
 }
+_SCORING = (
+    "scored against the pooled population, so equal answers get equal results",
+    "scored against their own group, covariates and form, so equal answers may not tie",
+)
 _DRAWS_FOR_RAW_SCORE = 200
 
 
@@ -90,27 +108,75 @@ class Fit(BaseFit):
         settings: Settings,
         reduced: tuple[Tallies, IntArray] | None = None,
         dependence: Dependence | None = None,
+        terms: Terms | None = None,
+        regression: Regression | None = None,
     ) -> None:
         """`reduced` is the result of `reduce_responses`, for a caller who has it already."""
         self._reduced, self.dependence = reduced, dependence or Dependence(responses.items)
         self.responses, self.model, self.prior, self.settings = responses, model, prior, settings
         self.draws, self.standards = draws, Standards()
         self.ids, self.has_ids, self.extras = responses.ids, responses.has_ids, responses.extras
+        self.terms, self.regression = terms or Terms.plain(responses), regression
+        self.sample = self.terms.sample
+        self._regrouped: dict[bytes, Fit] = {}
 
-    def changed(
-        self, draws: ItemDraws | None = None, dependence: Dependence | None = None
-    ) -> "Fit":
-        """A fit to the same responses, with other `draws` or another `dependence`."""
-        parts = self.responses, self.model, self.prior, draws or self.draws, self.settings
-        other = Fit(*parts, self._reduced, dependence or self.dependence)
+    def changed(self, **parts: Any) -> "Fit":
+        """A fit with some of the constructor's arguments, such as `draws`, replaced."""
+        names = ("responses", "model", "prior", "draws", "settings", "dependence", "terms")
+        own: dict[str, Any] = {name: getattr(self, name) for name in (*names, "regression")}
+        other = Fit(**{**own, "reduced": self._reduced, **parts})
         other.link = self.link
         return other
 
+    def rescaled(self, stretch: FloatArray, shift: FloatArray) -> "Fit":
+        """The same fit under θ → stretch · θ + shift, with both given as (chain, draw)."""
+        regression = self.regression and self.regression.rescaled(stretch, shift)
+        return self.changed(draws=self.draws.rescaled(stretch, shift), regression=regression)
+
+    def on_its_scale(self) -> "Fit":
+        """A fit as the sampler reported it, moved to the scale that its settings name."""
+        if self.settings.scale == "reporting":
+            return self
+        return self.rescaled(*standard_scale(self.population, self.limits))
+
+    def linked_to(self, anchors: Anchors | None) -> "Fit":
+        """A fit that has finished sampling, with its linking error.
+
+        The error is added last, because its independent draws would hide slow chains.
+        """
+        if anchors is None:
+            return self
+        check_tops(self.fitted_items(), anchors)
+        weights = self.sample.weights if self.sample else None
+        link = Link.of(self.fitted_items(), anchors, self.settings.seed, weights)
+        linked = self.rescaled(link.stretch, link.shift)
+        linked.link = link
+        return linked
+
     @cached_property
-    def posteriors(self) -> ItemPosteriors:
-        """Every tie class's posterior, draw by draw."""
+    def unconditioned(self) -> "Fit":
+        """The same fit, with everybody scored against the pooled population."""
+        if not self.settings.conditioned:
+            return self
+        return self.changed(settings=replace(self.settings, conditioned=False))
+
+    @cached_property
+    def pooled_posteriors(self) -> ItemPosteriors:
+        """Every tie class's posterior against the pooled population, draw by draw."""
         given = self.responses.scores, self.responses.max_scores, self.model, self.population
         return ItemPosteriors(*given, limits=self.limits, noise=self.noise, reduced=self._reduced)
+
+    @cached_property
+    def conditioned_posteriors(self) -> ItemPosteriors | ConditionedPosteriors:
+        """Everybody's posterior given their group, covariates and form, draw by draw."""
+        if self.regression is None:
+            return self.pooled_posteriors
+        return self.regression.conditioned(self.pooled_posteriors, self._mean_noise)
+
+    @property
+    def posteriors(self) -> ItemPosteriors | ConditionedPosteriors:
+        """Every tie class's posterior, draw by draw."""
+        return self.conditioned_posteriors if self.settings.conditioned else self.pooled_posteriors
 
     @cached_property
     def limits(self) -> Limits:
@@ -158,13 +224,22 @@ class Fit(BaseFit):
         return self.dependence.noise(self.draws, self.sitting_sds)
 
     @cached_property
+    def _calibration(self) -> Calibration:
+        responses, scores = self.responses, self.responses.scores
+        reduced = self._reduced or reduce_responses(scores, responses.max_scores, self.model)
+        return Calibration(responses, self.model, self.prior, self.terms, reduced, self.anchors)
+
+    @cached_property
+    def _mean_noise(self) -> FloatArray | None:
+        if self.noise is None:
+            return None
+        return mean_noise(self.noise, self.responses.scores, *self._calibration.reduced)
+
+    @cached_property
     def population(self) -> ItemDraws:
         """The draws with the G of θ. That in `draws` includes the `noise`."""
-        if self.noise is None:
-            return self.draws
-        scores, tops = self.responses.scores, self.responses.max_scores
-        reduced = self._reduced or reduce_responses(scores, tops, self.model)
-        return without_noise(self.draws, mean_noise(self.noise, scores, *reduced))
+        noise = self._mean_noise
+        return self.draws if noise is None else without_noise(self.draws, noise)
 
     @property
     def classes(self) -> IntArray:
@@ -190,7 +265,7 @@ class Fit(BaseFit):
     def reliability(self) -> Reliability:
         """The empirical reliability; and w̄, over the central 99.9 % of G and the forms taken."""
         if self.link:  # An error that moves everybody alike tells nobody apart less well.
-            unlinked = self.changed(draws=self.link.removed(self.fitted_items()))
+            unlinked = self.rescaled(1 / self.link.stretch, -self.link.shift / self.link.stretch)
             unlinked.link = None
             return unlinked.reliability
         scores = self.responses.scores
@@ -231,6 +306,107 @@ class Fit(BaseFit):
             table = table.join(self.link.columns(self.responses.items))
         holder = {item: name for name, items in self.bundles.items() for item in items}
         return table.assign(bundle=[holder.get(item, "") for item in self.responses.items])
+
+    def slopes(self, level: float = 0.9) -> pd.DataFrame:
+        """One row for each covariate: how much θ rises with one unit of it, with an interval.
+
+        A category is compared with its column's first, in alphabetical order.
+
+        >>> import lib
+        >>> fit = lib.fit(lib.datasets.load("pisa_reading"), groups="idschool", covariates="hisei")
+        >>> bool(fit.slopes().lower[0] > 0)
+        True
+        """
+        if self.regression is None or not self.terms.covariates.names:
+            raise InputError("This fit has no covariates, and so no slopes. Pass --covariates.")
+        return self.regression.slope_table(level)
+
+    def groups(
+        self,
+        by: ColumnLike | None = None,
+        *,
+        of: str = "population",
+        level: float = 0.9,
+        draws: int = 1000,
+        seed: int = 1,
+    ) -> pd.DataFrame:
+        """One row for each group: its mean θ, and that mean's rank, where 1 is the lowest.
+
+        `by` is a column's name or a value for each row; by default, the fit's own `groups`. If the
+        fit has other groups or none, the model is fitted again with these, once.
+
+        By default a mean is `of` the "population" that a group's persons stand for, such as the
+        pupils whom a school might teach. With covariates it is the mean at average covariates, so
+        the ranks are by value added. With "members" it is the mean of the very persons who were
+        tested, from `draws` joint draws of them all, with this `seed`.
+
+        >>> import lib
+        >>> fit = lib.fit(lib.datasets.load("pirls"), groups="country")
+        >>> fit.groups()[["group", "n", "rank_lower", "rank_upper"]]
+          group    n  rank_lower  rank_upper
+        0   AUT  968           1           2
+        1   DEU  809           3           4
+        2   FRA  901           1           2
+        3   NLD  802           3           4
+        """
+        check_option("of", of, ("population", "members"))
+        interval_ends(level)
+        check_draws(draws, seed)
+        fitted = self.grouped_by(by)
+        found = fitted.terms.groups
+        assert found is not None
+        if of == "population":
+            return fitted._group_league.table(level).assign(group=found.labels)
+        own = fitted.changed(settings=replace(fitted.settings, conditioned=True))
+        labels = found.labels[found.of_row]
+        return member_means(own, labels, level=level, draws=draws, seed=seed)
+
+    def group_league(self, by: ColumnLike | None = None) -> GroupFit:
+        """A fit whose units are the groups of `groups`, for `lib.select`, `lib.tiers` or a report.
+
+        >>> import lib
+        >>> fit = lib.fit(lib.datasets.load("pirls"), groups="country")
+        >>> lib.tiers(fit.group_league()).persons.tier.nunique()
+        2
+        """
+        return self.grouped_by(by)._group_league
+
+    def grouped_by(self, by: ColumnLike | None) -> "Fit":
+        """This fit if it has these groups, and otherwise the same model fitted with them."""
+        own = self.terms.groups
+        if by is None and own is None:
+            raise InputError('Say which groups: give the name of a column, such as "school".')
+        if by is None:
+            return self
+        groups = Groups.of(self.responses, by, "by")
+        if own and np.array_equal(own.of_row, groups.of_row) and own.labels.equals(groups.labels):
+            return self
+        key = groups.of_row.tobytes() + repr((groups.column, groups.labels.tolist())).encode()
+        if key not in self._regrouped:
+            self._regrouped[key] = self._fitted_again(groups)
+        return self._regrouped[key]
+
+    def _fitted_again(self, groups: Groups) -> "Fit":
+        """With the same bundles, and as many draws if these did not meet the stopping rule."""
+        settings, (chains, draws) = self.settings, self.draws.shape
+        terms = Terms.of(self.responses, groups, self.terms.covariates, settings.forms, self.sample)
+        length = None if self.converged else max(draws, 20)
+        run = Run(settings.seed, chains, length, settings.warmup or WARMUP, "raise")
+
+        def as_fit(sampled: Sampled) -> Fit:
+            ran = replace(settings, restarts=sampled.restarts)
+            found = {"draws": sampled.draws, "regression": sampled.regression}
+            fitted = self.changed(terms=terms, settings=ran, **found)
+            fitted.link = None
+            return fitted.on_its_scale()
+
+        calibration = self._calibration._replace(terms=terms)
+        return calibration.run(run, None, as_fit).linked_to(self.anchors)
+
+    @cached_property
+    def _group_league(self) -> GroupFit:
+        assert self.regression is not None
+        return league_of_groups(self, self.regression, self._calibration.weighted())
 
     def with_decisions(
         self,
@@ -285,7 +461,9 @@ class Fit(BaseFit):
         >>> new.n_answered.tolist(), new.decision.tolist()
         ([4, 3], ['selected', 'not selected'])
         """
-        return newcomers.score(self, new, self.standards.updated(self, level, tiers, selection))
+        return newcomers.score(
+            self.unconditioned, new, self.standards.updated(self, level, tiers, selection)
+        )
 
     @property
     def title(self) -> str:
@@ -309,6 +487,10 @@ class Fit(BaseFit):
             ("Design", design),
             ("Scale", scale),
             *([self.link.fact(self.responses.n_items)] if self.link else []),
+            *([("Forms", self.terms.forms.note)] if self.terms.forms.note else []),
+            *([("Sample", repr(self.sample))] if self.sample else []),
+            *(self.regression.facts(self.limits) if self.regression else []),
+            *([("Persons", _SCORING[self.settings.conditioned])] if self.regression else []),
             *wording.facts(self.dependence, self.n_persons),
             *super().facts(),
         ]
@@ -428,12 +610,16 @@ class Fit(BaseFit):
         return replace(found, widened=max(shares, 1.0) ** 0.5)
 
     def own_parameters(self) -> tuple[list[str], list[FloatArray]]:
-        """The item parameters that are free."""
-        return self._parameters.free()
+        """The item parameters that are free, and the main effects."""
+        names, values = self._parameters.free()
+        more, effects = self.regression.watched(self.limits) if self.regression else ([], [])
+        return names + more, values + effects
 
     def own_variables(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The item parameters, over `item` and `item_step`."""
-        return self._parameters.variables()
+        """The item parameters, over `item` and `item_step`; and any slopes and SDs of groups."""
+        variables, axes = self._parameters.variables()
+        more, further = self.regression.variables(self.limits) if self.regression else ({}, {})
+        return variables | more, axes | further
 
     def item_table(self) -> pd.DataFrame:
         """The table of `items`."""
@@ -484,10 +670,7 @@ class Fit(BaseFit):
             return None
         taken_as = self.responses.blanks or "missing"
         responses = self.responses.supposing("missing" if taken_as == "wrong" else "wrong")
-        other = Fit(
-            responses, self.model, self.prior, self.draws, self.settings, None, self.dependence
-        )
-        return BlanksInDoubt(few, taken_as, other)
+        return BlanksInDoubt(few, taken_as, self.changed(responses=responses, reduced=None))
 
     def pack(self) -> Packed:
         """The model, the responses, their bundles and what newcomers are judged by."""
@@ -497,6 +680,7 @@ class Fit(BaseFit):
             packing.pack_dependence(self.dependence),
             packing.pack_standards(self.standards),
             anchored.pack_link(self.link),
+            pack_terms(self.terms, self.regression),
         ):
             whole = Packed(whole.arrays | part.arrays, whole.description | part.description)
         return whole
@@ -508,7 +692,8 @@ class Fit(BaseFit):
         responses = packing.unpack_responses(arrays, description, saved.ids, saved.extras)
         model = item_model(description["model"])
         draws, dependence = saved.draws(ItemDraws), packing.unpack_dependence(arrays, description)
-        fit = cls(responses, model, saved.prior, draws, saved.settings, None, dependence)
+        terms = unpack_terms(arrays, description, responses, draws)
+        fit = cls(responses, model, saved.prior, draws, saved.settings, None, dependence, *terms)
         fit.standards = packing.unpack_standards(arrays, description)
         fit.link = anchored.unpack_link(arrays, description, model)
         return fit

@@ -47,7 +47,31 @@ def with_year(estimate: FloatArray, se: FloatArray, retest: float | None) -> Flo
     return np.hypot(se, np.sqrt(year_variance(estimate, se, retest)))
 
 
-class LeagueFit(BaseFit):
+class RankedUnits(BaseFit):
+    """A fit whose results are published as places, from the best."""
+
+    @property
+    def status(self) -> NDArray[np.object_]:
+        """Every unit is "ok", because one that is not is refused before fitting."""
+        return np.full(len(self.ids), "ok", dtype=object)
+
+    def place_columns(self, table: pd.DataFrame, lower_is_better: bool) -> dict[str, pd.Series]:
+        """The expected place and its interval, where 1 is the best."""
+        ranks = table[["rank_mean", "rank_upper", "rank_lower"]]
+        places = ranks.iloc[:, [0, 2, 1]] if lower_is_better else len(table) + 1 - ranks
+        names = ("place_mean", "place_lower", "place_upper")
+        return {name: places.iloc[:, at] for at, name in enumerate(names)}
+
+    def direction(self, lower_is_better: bool) -> str:
+        """Which end of the ranking has place 1."""
+        better, end = ("Lower", "lowest") if lower_is_better else ("Higher", "highest")
+        return (
+            f"Rank 1 is the lowest value. {better} is better, so the top of the table, and place 1 "
+            f"in the spreadsheets, is the {end}."
+        )
+
+
+class LeagueFit(RankedUnits):
     """The posterior of units' true values, as `lib.fit_estimates` returns it.
 
     Results are in the units of the estimates. `persons()` has a row for each unit.
@@ -105,11 +129,6 @@ class LeagueFit(BaseFit):
     def classes(self) -> IntArray:
         """The tie class of each unit. A class has one estimate and standard error."""
         return self.posteriors.classes
-
-    @property
-    def status(self) -> NDArray[np.object_]:
-        """Every unit is "ok", because one that is not is refused before fitting."""
-        return np.full(len(self.se), "ok", dtype=object)
 
     @cached_property
     def _moments(self) -> Moments:
@@ -169,21 +188,6 @@ class LeagueFit(BaseFit):
             ShownInput("Given estimate", table["estimate"], whole=False),
             ShownInput("Standard error", table["se"], whole=False),
         ]
-
-    def place_columns(self, table: pd.DataFrame, lower_is_better: bool) -> dict[str, pd.Series]:
-        """The expected place and its interval, where 1 is the best."""
-        ranks = table[["rank_mean", "rank_upper", "rank_lower"]]
-        places = ranks.iloc[:, [0, 2, 1]] if lower_is_better else len(table) + 1 - ranks
-        names = ("place_mean", "place_lower", "place_upper")
-        return {name: places.iloc[:, at] for at, name in enumerate(names)}
-
-    def direction(self, lower_is_better: bool) -> str:
-        """Which end of the ranking has place 1."""
-        better, end = ("Lower", "lowest") if lower_is_better else ("Higher", "highest")
-        return (
-            f"Rank 1 is the lowest value. {better} is better, so the top of the table, and place 1 "
-            f"in the spreadsheets, is the {end}."
-        )
 
     def unshrunken(self, rows: IntArray) -> dict[str, FloatArray]:
         """A league table's own estimates are its "wle"."""

@@ -4,10 +4,11 @@ from os import PathLike
 from typing import get_args
 
 from lib.fits import storage
+from lib.fits.grouping.league import GroupFit
 from lib.fits.item import Fit
 from lib.fits.league import LeagueFit
 
-AnyFit = Fit | LeagueFit
+AnyFit = Fit | LeagueFit | GroupFit
 KINDS: dict[str, type[AnyFit]] = {each.kind: each for each in get_args(AnyFit)}
 
 

@@ -19,7 +19,6 @@ from lib.linking.drift import Drift, mirrored
 from lib.models.items import Items
 from lib.posterior.item_fit import FALSE_FLAG_RATE, FittedItems
 from lib.sampler.draws import ItemDraws
-from lib.sampler.items.anchoring import rescaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +68,6 @@ class Link:
         found = Departures(*map(np.array, zip(*tests, strict=True)))
         by_draw = (x.reshape(shape) for x in (stretch, shift, by_drift))
         return cls(anchors, found, drifts[0].sd, *by_draw, centre)  # type: ignore[call-arg]
-
-    def applied(self, draws: ItemDraws) -> ItemDraws:
-        """The draws with the linking error."""
-        return rescaled(draws, self.stretch, self.shift)
 
     def removed(self, fitted: FittedItems) -> ItemDraws:
         """Any draws of the anchored test, or of the earlier one, without the linking error."""

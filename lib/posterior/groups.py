@@ -19,7 +19,13 @@ NORMAL_FROM = 50
 _SAMPLED_AT_ONCE = 2_000_000
 
 
-def groups(
+def check_draws(draws: int, seed: int) -> None:
+    """Check the options of `member_means` that concern its joint draws."""
+    check_count("draws", draws, 20)
+    check_count("seed", seed, 0)
+
+
+def member_means(
     fit: RankedRows, by: ColumnLike, *, level: float = 0.9, draws: int = 1000, seed: int = 1
 ) -> pd.DataFrame:
     """One row for each group: its members' mean θ, and that mean's rank, where 1 is the lowest.
@@ -27,21 +33,9 @@ def groups(
     `by` is the name of a column of the input, or one value for each row. `mean` is exact; the
     other columns come from `draws` joint draws, so they count the uncertainty that persons share.
     They describe the members who were tested, not a population that these were sampled from.
-
-    The model gives everybody one G and knows nothing of groups, so it shrinks their differences.
-    To first order a true difference appears multiplied by the reliability, however large the
-    groups, and intervals for groups far from the average are then too near it.
-
-    >>> import lib
-    >>> fit = lib.fit(lib.datasets.load("verbal_aggression"), prior="gaussian")
-    >>> fit.groups("gender")[["group", "n"]]
-      group    n
-    0     F  243
-    1     M   73
     """
     ends = interval_ends(level)
-    check_count("draws", draws, 20)
-    check_count("seed", seed, 0)
+    check_draws(draws, seed)
     strata = Strata.grouped(fit, column(fit, by, "by"))
     numbers = recycled_draws(fit.posteriors, draws)
     means = sample_group_means(fit.posteriors, strata, numbers, np.random.default_rng(seed))

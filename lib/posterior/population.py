@@ -34,13 +34,14 @@ def population_moments(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatA
 
 
 def standard_scale(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatArray, FloatArray]:
-    """The origin and unit, for `Draws.rescaled`, at which the limited θ has mean 0 and SD 1.
+    """The stretch and shift, for `Draws.rescaled`, at which the limited θ has mean 0 and SD 1.
 
     Where persons hardly differ the SD comes near zero, and difficulties divided by it have no
     posterior mean. So the divisor is never less than half of the SD's posterior median.
     """
-    mean, sd = (x[..., None] for x in population_moments(draws, limits))
-    return mean, np.maximum(sd, np.median(sd) / 2)
+    mean, sd = population_moments(draws, limits)
+    sd = np.maximum(sd, np.median(sd) / 2)
+    return 1 / sd, -mean / sd
 
 
 def aligned(draws: Draws, limits: Limits) -> tuple[Draws, FloatArray]:

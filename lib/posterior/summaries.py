@@ -128,19 +128,23 @@ def point_estimates(
     return estimates_from(averages(posteriors, draws, batches=1), posteriors, classes, tickets)
 
 
-def medians(posteriors: Posteriors, moments: Moments, draws: IntArray) -> FloatArray:
-    """Each class's posterior median.
+def class_quantiles(
+    posteriors: Posteriors, moments: Moments, draws: IntArray, levels: FloatArray
+) -> FloatArray:
+    """Each class's posterior quantiles, as (level, class).
 
-    A median lies within one SD of the mean, so only that window of each CDF is kept.
+    By Cantelli's inequality a median lies within one SD of the mean, and any other quantile within
+    a known number, so only that window of each CDF is kept.
     """
-    edges, sd = posteriors.grid.edges, np.sqrt(moments.variance)
-    starts = np.clip(np.searchsorted(edges, moments.mean - sd) - 2, 0, len(edges) - 2)
-    stops = np.clip(np.searchsorted(edges, moments.mean + sd) + 2, starts + 2, len(edges))
+    odds = (1 / np.minimum(levels, 1 - levels) - 1).max()
+    edges, reach = posteriors.grid.edges, np.sqrt(odds * moments.variance)
+    starts = np.clip(np.searchsorted(edges, moments.mean - reach) - 2, 0, len(edges) - 2)
+    stops = np.clip(np.searchsorted(edges, moments.mean + reach) + 2, starts + 2, len(edges))
     cdf = Totals.zeros(starts, stops, MOST_STEPS)
     for block in posteriors.blocks(draws):
         rows = cdf_at_edges(block.mass, block.windows), block.windows.of_edges
         add_running(block, rows, cdf)
     cdf.values[:] /= len(draws)
-    lower, upper, share = crossings(cdf, 0.5, len(edges) - 1)
-    found = edges[lower] + share * (edges[upper] - edges[lower])
-    return np.clip(found, moments.mean - sd, moments.mean + sd).clip(*posteriors.limits)
+    steps = (crossings(cdf, level, len(edges) - 1) for level in levels)
+    found = [edges[lower] + share * (edges[upper] - edges[lower]) for lower, upper, share in steps]
+    return np.clip(found, moments.mean - reach, moments.mean + reach).clip(*posteriors.limits)

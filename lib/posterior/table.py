@@ -12,7 +12,7 @@ from lib.posterior.blocks import affordable, by_person
 from lib.posterior.moments import Moments
 from lib.posterior.ranking.ranks import RankMoments, rank_quantiles
 from lib.posterior.sampled import sample_ranks, sampled_estimates
-from lib.posterior.summaries import constrained_bayes_joint, medians
+from lib.posterior.summaries import class_quantiles, constrained_bayes_joint
 from lib.posterior.waist import Limits, Posteriors
 
 Columns = dict[str, FloatArray]
@@ -42,7 +42,7 @@ def exact_columns(
     columns = {
         "pm": moments.mean,
         "psd": np.sqrt(moments.variance),
-        "median": medians(posteriors, moments, draws),
+        "median": class_quantiles(posteriors, moments, draws, np.array([0.5]))[0],
         "rank_mean": ranks.mean,
         "rank_sd": ranks.sd,
         "rank_lower": lower,

@@ -43,10 +43,10 @@ class Draws:
         """Apply `function` to every array."""
         return replace(self, **{name: function(array) for name, array in vars(self).items()})
 
-    def rescaled(self, origin: FloatArray, unit: FloatArray) -> Self:
-        """The draws for (θ − origin) / unit, each of which is given as (chain, draw, 1)."""
-        real = self.weights > 0
-        means, sds = (self.means - origin) / unit, self.sds / unit
+    def rescaled(self, stretch: FloatArray, shift: FloatArray) -> Self:
+        """The draws under θ → stretch · θ + shift, with both given as (chain, draw)."""
+        real, factor = self.weights > 0, stretch[..., None]
+        means, sds = factor * self.means + shift[..., None], factor * self.sds
         return replace(self, means=np.where(real, means, 0), sds=np.where(real, sds, 1))
 
     @classmethod
@@ -79,10 +79,11 @@ class ItemDraws(Draws):
         """The items at their posterior means."""
         return self.map(lambda values: values.mean(axis=(0, 1), keepdims=True)).items(0, max_scores)
 
-    def rescaled(self, origin: FloatArray, unit: FloatArray) -> Self:
-        """The draws for (θ − origin) / unit, with the items on the same scale."""
-        steps, slopes = (self.steps - origin) / unit, self.discrimination * unit
-        return replace(super().rescaled(origin, unit), steps=steps, discrimination=slopes)
+    def rescaled(self, stretch: FloatArray, shift: FloatArray) -> Self:
+        """The draws under θ → stretch · θ + shift, with the items on the same scale."""
+        factor = stretch[..., None]
+        steps, slopes = factor * self.steps + shift[..., None], self.discrimination / factor
+        return replace(super().rescaled(stretch, shift), steps=steps, discrimination=slopes)
 
     def items(self, index: int, max_scores: IntArray) -> Items:
         """The items at one draw, counting through the chains in turn."""
@@ -105,10 +106,11 @@ class RegressionDraws(ItemDraws):
     effect_mean: FloatArray  # of the normal population of effects, on a last axis of length one
     effect_sd: FloatArray
 
-    def rescaled(self, origin: FloatArray, unit: FloatArray) -> Self:
-        """The draws for (θ − origin) / unit, with the effects on the same scale."""
+    def rescaled(self, stretch: FloatArray, shift: FloatArray) -> Self:
+        """The draws under θ → stretch · θ + shift, with the effects on the same scale."""
         names = ("slopes", "effects", "effect_mean", "effect_sd")
-        return replace(super().rescaled(origin, unit), **{x: vars(self)[x] / unit for x in names})
+        stretched = {name: stretch[..., None] * vars(self)[name] for name in names}
+        return replace(super().rescaled(stretch, shift), **stretched)
 
     @property
     def without_effects(self) -> ItemDraws:

@@ -28,7 +28,7 @@ def grid_check(fit: Fit) -> pd.Series:
     True
     """
     data = fit.responses.scores, fit.responses.max_scores, fit.model
-    draws = every_draw(fit.posteriors)
+    draws = every_draw(fit.pooled_posteriors)
     finer = pattern_log_likelihood(*data, fit.draws, draws, _REFINEMENT).sum(axis=1)
     weights = softmax(finer - fit.draws.log_likelihood.ravel())
 
@@ -47,7 +47,7 @@ def grid_check(fit: Fit) -> pd.Series:
         parts = (averages(posteriors, part, batches=1) for part in batched(draws))
         return np.array([[part.mean, np.sqrt(part.variance), part.rank_mean] for part in parts])
 
-    usual = summaries(fit.posteriors)
+    usual = summaries(fit.pooled_posteriors)
     refined = ItemPosteriors(
         *data, fit.population, limits=fit.limits, noise=fit.noise, refinement=_REFINEMENT
     )

@@ -14,7 +14,7 @@ from lib.data.alignment import in_row_order
 from lib.data.responses import Responses
 from lib.errors import InputError, as_array, check_number, listing
 from lib.posterior.membership import ColumnLike, column
-from lib.readers.scores.decimals import measurements
+from lib.readers.scores.decimals import column_numbers
 from lib.survey.replication import Replication, replication_of
 
 ColumnsLike = Any
@@ -130,7 +130,7 @@ def _weights(keyword: str, cells: pd.Series, responses: Responses) -> FloatArray
     scored = responses.n_used > 0
     place = keyword if cells.name is None else f'{keyword}, column "{cells.name}"'
     values = np.zeros(len(cells))
-    values[scored] = _numbers(place, cells[scored])
+    values[scored] = column_numbers(place, cells[scored])
     faults = {"no": np.isnan(values), "an infinite": np.isinf(values), "a negative": values < 0}
     for fault, rows in faults.items():
         if rows.any():
@@ -141,22 +141,6 @@ def _weights(keyword: str, cells: pd.Series, responses: Responses) -> FloatArray
     if np.count_nonzero(values) < 2:
         raise InputError(f"{place}: all the weights are zero, or all but one. Check the column.")
     return values
-
-
-def _numbers(place: str, cells: pd.Series) -> FloatArray:
-    if pd.api.types.is_datetime64_any_dtype(cells):
-        raise InputError(f"{place}: found dates, expected numbers.")
-    try:
-        return cells.to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError):
-        pass
-    codes, words = distinct(cells)
-    table = pd.DataFrame({"x": np.array(words, object)}, cells.index[np.unique(codes, True)[1]] + 1)
-    try:
-        return measurements(table, None, (), []).x.to_numpy()[codes]
-    except InputError as error:
-        found = error.written.removeprefix('column "x", ').split(". ")[0]
-        raise InputError(f"{place}, {found}. Write each weight as a plain number.") from None
 
 
 def _codes(keyword: str, given: ColumnLike, responses: Responses) -> IntArray:

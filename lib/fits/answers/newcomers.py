@@ -48,7 +48,7 @@ class Calibrated(Protocol):
         """What a sitting adds to θ."""
 
     @property
-    def posteriors(self) -> ItemPosteriors:
+    def pooled_posteriors(self) -> ItemPosteriors:
         """The fitted persons' posteriors."""
 
     @property
@@ -149,11 +149,11 @@ def _by_grid(fit: Calibrated, scores: ScoreArray) -> Iterator[tuple[IntArray, It
     if fitted.n_used.max() < fitted.n_items:
         sharper = _information(fit, scores) > _information(fit, fitted.scores).max() * (1 + 1e-9)
     if (rows := present & ~sharper).any():
-        yield np.flatnonzero(rows), fit.posteriors
+        yield np.flatnonzero(rows), fit.pooled_posteriors
     if sharper.any():
         complete = np.zeros((1, fitted.n_items), np.int8)
         grid = _posteriors(fit, np.vstack([fitted.scores, complete]), None).grid
-        yield np.flatnonzero(sharper), fit.posteriors.on(grid)
+        yield np.flatnonzero(sharper), fit.pooled_posteriors.on(grid)
 
 
 def _information(fit: Calibrated, scores: ScoreArray) -> FloatArray:

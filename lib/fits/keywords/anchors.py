@@ -13,8 +13,7 @@ from lib.fits.item import Fit
 from lib.fits.loading import load
 from lib.linking.anchors import Anchors
 from lib.linking.bank import read_bank
-from lib.linking.link import Link
-from lib.linking.matching import check_tops, matched
+from lib.linking.matching import matched
 from lib.models.items import ItemModel
 
 AnchorsLike: TypeAlias = Fit | Anchors | pd.DataFrame | str | PathLike[str] | None
@@ -59,18 +58,3 @@ def _is_saved_fit(path: Path) -> bool:
         return path.suffix.lower() == ".nc"
     with path.open("rb") as file:
         return file.read(len(_HDF5)) == _HDF5
-
-
-def with_link(fitted: Fit, anchors: Anchors | None) -> Fit:
-    """A fit that has finished sampling, with its linking error.
-
-    The error is added last, because its independent draws would hide slow chains.
-    """
-    if anchors is None:
-        return fitted
-    check_tops(fitted.fitted_items(), anchors)
-    weights = fitted.sample.weights if fitted.sample else None
-    link = Link.of(fitted.fitted_items(), anchors, fitted.settings.seed, weights)
-    linked = fitted.changed(draws=link.applied(fitted.draws))
-    linked.link = link
-    return linked

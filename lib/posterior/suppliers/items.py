@@ -32,7 +32,7 @@ _TAIL = 1e-7  # of the mass that one person could have, left beyond the grid by 
 _SHORT_TEST, _EXACT_ON_SHORT_TESTS = 12, 256
 
 
-class _Flat(NamedTuple):
+class Flat(NamedTuple):
     """All draws in a row, in the form that the sampler's kernels take."""
 
     slopes: FloatArray
@@ -87,7 +87,7 @@ class ItemPosteriors:
         longest = form_totals(tallies, max_scores).max(initial=1)
         nodes = max(32, int(7 * np.sqrt(longest)))
         exact = _EXACT_ON_SHORT_TESTS if longest <= _SHORT_TEST else nodes * 3 // 2
-        self._tallies = tallies.interpolated(refinement * nodes, exact)
+        self.tallies = tallies.interpolated(refinement * nodes, exact)
         self._noise, self._form_noise = noise, np.empty(0)
         if noise is not None:
             self._form_noise = _noise_by_form(noise, scores, tallies, self.classes)
@@ -103,7 +103,8 @@ class ItemPosteriors:
         return moved
 
     @cached_property
-    def _flat(self) -> _Flat:
+    def flat(self) -> Flat:
+        """All the draws, as the kernels take them."""
         draws = self._draws.map(lambda array: array.reshape(np.prod(self.shape), -1))
         intercepts = draws.steps * np.repeat(draws.discrimination, self._max_scores, axis=1)
         atoms = np.stack([draws.weights, draws.means, np.log(draws.sds)], axis=2)
@@ -111,7 +112,7 @@ class ItemPosteriors:
         if self.pooled:
             masses = pooled_masses(self._draws, self.limits, self.grid)
         arrays = (draws.discrimination, intercepts, draws.guessing, atoms, masses)
-        return _Flat(*(np.array(array, order="C") for array in arrays))
+        return Flat(*(np.array(array, order="C") for array in arrays))
 
     def _covering_grid(self, refinement: int) -> Grid:
         """Fine where the test measures best, and wide enough for every atom that matters."""
@@ -128,7 +129,7 @@ class ItemPosteriors:
         information = slopes**2 * self._max_scores / 4
         # The narrow atoms set the spacing, however wide the others are.
         of_atoms = np.median((draws.weights / draws.sds**2).sum(axis=2))
-        precision = form_totals(self._tallies, information).max(initial=0) + of_atoms
+        precision = form_totals(self.tallies, information).max(initial=0) + of_atoms
         if np.any(noise):  # It blurs any finer detail, at a cost in the square of the cells.
             precision = min(precision, _SHARPEST / np.mean(noise))
         core = 1.5 * np.quantile(np.abs(steps - centre), 0.5) + 1.5 * min(spread, 1 / slopes.mean())
@@ -138,12 +139,12 @@ class ItemPosteriors:
         return Grid.stretched(low, high, centre, core, _SPACING / np.sqrt(precision) / refinement)
 
     def _stream(self, draws: IntArray) -> Iterator[tuple[Block, FloatArray]]:
-        tallies, grid = self._tallies, self.grid
+        tallies, grid = self.tallies, self.grid
         n_rows, n_classes = tallies.row_start[-1], len(self.sizes)
         width = 1 if n_rows == n_classes else STENCIL
         step = max(1, _BLOCK_NUMBERS // (n_rows * len(grid.nodes) + n_classes * (width + 1)))
         evaluation = Evaluation.blank(tallies, grid)
-        room = evaluation, Marginal.blank(evaluation.likelihood, self._flat.atoms.shape[1])
+        room = evaluation, Marginal.blank(evaluation.likelihood, self.flat.atoms.shape[1])
         for start in range(0, len(draws), step):
             chosen = np.array(draws[start : start + step], np.int64)
             mass = np.empty((len(chosen), n_rows, len(grid.nodes)))
@@ -151,7 +152,7 @@ class ItemPosteriors:
             weights = np.empty((len(chosen), n_classes, width))
             log_marginals = np.empty(mass.shape[:2])
             block = mass, first, weights
-            _fill(tallies, self._flat, self._smoother, chosen, room, block, log_marginals)
+            _fill(tallies, self.flat, self._smoother, chosen, room, block, log_marginals)
             yield Block.whole(mass, first, weights), log_marginals
 
     def blocks(self, draws: IntArray) -> Iterator[Block]:
@@ -178,7 +179,7 @@ def pattern_log_likelihood(
 ) -> FloatArray:
     """The log probability of each person's answers, with θ integrated out, as (draw, person)."""
     posteriors = ItemPosteriors(scores, max_scores, model, draws, refinement=refinement)
-    flat = posteriors._flat
+    flat = posteriors.flat
     if model.has_guessing:
         rest = np.log1p(-flat.guessing[index]) @ (scores == 0).T
     else:
@@ -188,9 +189,20 @@ def pattern_log_likelihood(
 
 
 @bare_kernel
+def write_prior(atoms: FloatArray, grid: Grid, shares: FloatArray, prior: FloatArray) -> None:
+    """Write G's masses, from atoms that may be padded at the end. `shares` is scratch."""
+    count = len(atoms)
+    while atoms[count - 1, WEIGHT] == 0:
+        count -= 1
+    for k in range(count):
+        atom_shares(atoms[k], grid, _NARROWEST, shares[k])
+    mix(atoms[:count], shares, prior)
+
+
+@bare_kernel
 def _fill(
     tallies: Tallies,
-    flat: _Flat,
+    flat: Flat,
     smoother: Smoother,
     draws: IntArray,
     room: tuple[Evaluation, Marginal],
@@ -202,15 +214,11 @@ def _fill(
     grid, rows, _, _ = evaluation.likelihood
     (mass, first, weights), nodes = block, grid.nodes
     for d in range(len(draws)):
-        at, count = draws[d], flat.atoms.shape[1]
-        while flat.atoms[at, count - 1, WEIGHT] == 0:
-            count -= 1
+        at = draws[d]
         if len(flat.masses):
             prior = flat.masses[at]
         else:
-            for k in range(count):
-                atom_shares(flat.atoms[at, k], grid, _NARROWEST, shares[k])
-            mix(flat.atoms[at][:count], shares, prior)
+            write_prior(flat.atoms[at], grid, shares, prior)
         items = Parameters(flat.slopes[at], flat.intercepts[at], flat.guessing[at])
         evaluate(tallies, items, evaluation)
         smooth(smoother, at, tallies.row_start, rows, mass[d, 0])

@@ -39,15 +39,21 @@ def _normal_rows(
         x, width, prior = nodes[starts[r] :], widths[starts[r] :], log_prior[starts[r] :]
         for j in range(len(row)):
             row[j] = max(prior[j] - 0.5 * ((x[j] - mean) / sd) ** 2, -1e300)
-        highest, total = -1e300, 0.0
-        for j in range(len(row)):
-            if row[j] > highest:
-                highest = row[j]
-        for j in range(len(row)):
-            row[j] = exp(row[j] - highest) * width[j]
-            total += row[j]
-        for j in range(len(row)):
-            row[j] /= total
+        normalise(row, width)
+
+
+@bare_kernel
+def normalise(row: FloatArray, widths: FloatArray) -> None:
+    """Turn log densities at the nodes into masses that sum to one."""
+    highest, total = -1e300, 0.0
+    for j in range(len(row)):
+        if row[j] > highest:
+            highest = row[j]
+    for j in range(len(row)):
+        row[j] = exp(row[j] - highest) * widths[j]
+        total += row[j]
+    for j in range(len(row)):
+        row[j] /= total
 
 
 class NormalPosteriors:

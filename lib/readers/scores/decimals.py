@@ -8,7 +8,8 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from lib.cells import token
+from lib.arrays import FloatArray
+from lib.cells import distinct, token
 from lib.errors import InputError, check_option
 from lib.readers.columns import failed_formula, is_error
 
@@ -122,3 +123,20 @@ def measurements(
             )
         notes.append("Read percentages as proportions.")
     return pd.DataFrame(numbers, index=table.index)
+
+
+def column_numbers(place: str, cells: pd.Series) -> FloatArray:
+    """One of the input's other columns as numbers, NaN where blank. Errors begin with `place`."""
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        raise InputError(f"{place}: found dates, expected numbers.")
+    try:
+        return cells.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
+        pass
+    codes, words = distinct(cells)
+    table = pd.DataFrame({"x": np.array(words, object)}, cells.index[np.unique(codes, True)[1]] + 1)
+    try:
+        return measurements(table, None, (), []).x.to_numpy()[codes]
+    except InputError as error:
+        found = error.written.removeprefix('column "x", ').split(". ")[0]
+        raise InputError(f"{place}, {found}. Write each as a plain number.") from None

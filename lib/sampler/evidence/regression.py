@@ -68,8 +68,8 @@ class RegressionEvidence:
         tail, values = np.zeros(tail_length(design)), plain.hints.values[cells.tie_class]
         effects, scalars = split_tail(design, tail)
         scalars[PIVOT] = np.average(values, weights=cells.sizes)
-        means = np.bincount(cells.profile, cells.sizes * (values - scalars[PIVOT]))
-        means /= design.sizes.clip(1e-300)
+        totals = np.bincount(cells.profile, cells.sizes * (values - scalars[PIVOT]))
+        means = totals / design.sizes.clip(1e-300)
         effects.slopes[:] = np.einsum("p,pk->k", design.shares * means, design.columns)
         left = means - np.einsum("pk,k->p", design.columns, effects.slopes)
         effects.of_groups[:] = np.bincount(design.group, design.sizes * left)

@@ -1,6 +1,5 @@
 """Each item's own prior, and the reporting scale: with anchors, or without."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,19 +55,7 @@ class Scale(NamedTuple):
 
     def applied(self, draws: ItemDraws) -> ItemDraws:
         """The same draws on this scale."""
-        return rescaled(draws, *self.map_of(draws))
-
-
-def rescaled(draws: ItemDraws, stretch: FloatArray, shift: FloatArray) -> ItemDraws:
-    """The items and G under θ → stretch · θ + shift, with both given as (chain, draw)."""
-    present, stretch, shift = draws.weights > 0, stretch[..., None], shift[..., None]
-    return replace(
-        draws,
-        means=np.where(present, stretch * draws.means + shift, 0),
-        sds=np.where(present, stretch * draws.sds, 1),
-        steps=stretch * draws.steps + shift,
-        discrimination=draws.discrimination / stretch,
-    )
+        return draws.rescaled(*self.map_of(draws))
 
 
 class Anchoring(NamedTuple):

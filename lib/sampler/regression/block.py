@@ -14,8 +14,9 @@ import numpy as np
 
 from lib.arrays import FloatArray
 from lib.jit import bare_kernel
-from lib.models.priors import EFFECT_PRIOR, ItemPrior
+from lib.models.priors import EFFECT_PRIOR
 from lib.sampler.gauge import Gauge
+from lib.sampler.items.anchoring import ItemPriors
 from lib.sampler.items.coordinates import add_item_prior, unpack
 from lib.sampler.items.curves import Parameters
 from lib.sampler.items.gradient import add_traits, gradient_but_for_traits
@@ -40,12 +41,12 @@ _SLOPE_VARIANCE, _SPREAD_SLOPE_VARIANCE = EFFECT_PRIOR.slope, EFFECT_PRIOR.log_s
 
 def tail_length(design: Design) -> int:
     """The number of a position's coordinates after the items'."""
-    return int(_tail_ends(design)[-1])
+    return _tail_ends(design)[-1]
 
 
-def _tail_ends(design: Design) -> FloatArray:
+def _tail_ends(design: Design) -> list[int]:
     widths = design.columns.shape[1], design.spread_columns.shape[1]
-    return np.cumsum([*widths, 4, design.n_groups, design.spread_of.max() + 1])
+    return np.cumsum([*widths, 4, design.n_groups, design.spread_of.max() + 1]).tolist()
 
 
 def split_tail(design: Design, positions: FloatArray) -> tuple[Effects, FloatArray]:
@@ -67,7 +68,7 @@ class GroupFacts(NamedTuple):
 class RegressionBlock(NamedTuple):
     """The parameters at a chain's position, and the room in which their likelihood is evaluated."""
 
-    prior: ItemPrior
+    prior: ItemPriors
     parameters: Parameters
     by_parameter: Parameters
     design: Design
@@ -85,7 +86,7 @@ class RegressionBlock(NamedTuple):
 
     @classmethod
     def blank(
-        cls, prior: ItemPrior, design: Design, sheets: Sheets, error_variance: float
+        cls, prior: ItemPriors, design: Design, sheets: Sheets, error_variance: float
     ) -> "RegressionBlock":
         """Room for a whitened design."""
         tail, curves = np.full(tail_length(design), np.nan), sheets.curves.likelihood

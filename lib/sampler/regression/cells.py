@@ -61,7 +61,7 @@ def _around_place(sheets: Sheets, p: int, corners: Corners) -> int:
 
 
 @bare_kernel
-def _around_score(sheets: Sheets, c: int, corners: Corners) -> int:
+def _around_score(sheets: Sheets, c: np.int64, corners: Corners) -> int:
     """Write the weights of the rows that interpolated cell c lies among, and return the first."""
     layout = sheets.layout
     first, offset = locate(sheets.curves.positions[layout.tie_class[c]], layout.score_nodes[c])

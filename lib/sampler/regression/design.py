@@ -43,7 +43,9 @@ class Design(NamedTuple):
         opens = np.append(True, np.diff(table[order], axis=0).any(axis=1))
         profile = np.empty(len(order), np.int64)
         profile[order] = opens.cumsum() - 1
-        sizes, pooled = (np.bincount(profile[order], x[order]) for x in (weights, shares))
+        sizes, pooled = (
+            np.bincount(profile[order], x[order]).astype(float) for x in (weights, shares)
+        )
         pooled, members = pooled / pooled.sum(), order[opens]
         centred = [
             x[members] - np.einsum("p,pk->k", pooled, x[members]) for x in (columns, spread_columns)
@@ -61,7 +63,7 @@ class Design(NamedTuple):
     @property
     def group_sizes(self) -> FloatArray:
         """The persons in each group, as they are weighted."""
-        return np.bincount(self.group, self.sizes)
+        return np.bincount(self.group, self.sizes).astype(float)
 
     def group_means(self, values: FloatArray) -> FloatArray:
         """The means of values (profile, column) in each group, as (group, column)."""

@@ -76,7 +76,7 @@ class Cells(NamedTuple):
         """The cells of these persons, and each one's cell."""
         count = classes.max() + 1
         keys, cell = np.unique(profile * count + classes, return_inverse=True)
-        return cls(keys // count, keys % count, np.bincount(cell, weights)), cell
+        return cls(keys // count, keys % count, np.bincount(cell, weights).astype(float)), cell
 
 
 class Layout(NamedTuple):

@@ -123,7 +123,7 @@ def _write_rows(sheets: Sheets, s: int) -> None:
 
 
 @bare_kernel
-def fill(sheets: Sheets, first: int) -> None:
+def fill(sheets: Sheets, first: int | np.int64) -> None:
     """Write the likelihood's rows, from the `first` sheet on."""
     for s in range(first, len(sheets.layout.curve)):
         _read_curve(sheets, s)
@@ -131,7 +131,7 @@ def fill(sheets: Sheets, first: int) -> None:
 
 
 @bare_kernel
-def tabulate(sheets: Sheets, mass: FloatArray, first: int, refill: bool) -> None:
+def tabulate(sheets: Sheets, mass: FloatArray, first: int | np.int64, refill: np.bool_) -> None:
     """Write the table for a G with these masses, from the `first` sheet on."""
     rows, out, table, layout = sheets.likelihood.rows, sheets.by_node, sheets.table, sheets.layout
     for s in range(first, len(layout.curve)):
@@ -163,8 +163,8 @@ def write_persons(
     """
     (_, rows, counts, _), out, layout = sheets.likelihood, sheets.by_node, sheets.layout
     for r in range(len(persons)):
-        for k in range(persons.shape[1]):
-            persons[r, k] = 0.0
+        for j in range(persons.shape[1]):
+            persons[r, j] = 0.0
     for s in range(len(layout.curve)):
         _read_curve(sheets, s)
         for j in range(len(mass)):

@@ -28,7 +28,7 @@ from lib.sampler.regression.sheets import BY_SHIFT, BY_SPREAD, VALUE, tabulate
 from lib.sampler.seam import marginal, own_moves
 
 _SLOPE_VARIANCE, _EFFECT_VARIANCE, _LOG_SPREAD_VARIANCE = EFFECT_PRIOR
-_NOW, _PROPOSED = range(2)
+_NOW, _PROPOSED = range(2)  # passed as np.int64, or each would compile its own copy of a kernel
 _STEP, _SPREAD_STEP, _REACH, _LOG_RATIO = range(4)  # the columns of `spare`
 _BORROWED = 8.0  # persons' worth of the typical information, added to each group's own
 
@@ -80,7 +80,7 @@ def _assess(block: RegressionBlock, mass: FloatArray) -> None:
 
 
 @bare_kernel
-def _keep(block: RegressionBlock, first: int, end: int) -> None:
+def _keep(block: RegressionBlock, first: int | np.int64, end: int) -> None:
     """Make these groups' proposed totals the current ones."""
     for g in range(first, end):
         for column in range(block.by_group.shape[2]):
@@ -88,7 +88,9 @@ def _keep(block: RegressionBlock, first: int, end: int) -> None:
 
 
 @bare_kernel
-def _curvatures(block: RegressionBlock, at: int, g: int, typical: float) -> tuple[float, float]:
+def _curvatures(
+    block: RegressionBlock, at: np.int64, g: int, typical: float
+) -> tuple[float, float]:
     """A group's information on its shift and log spread: the variances of its persons' slopes."""
     totals, size = block.by_group[at, g], block.groups.sizes[g]
     persons = max(size, 1.0)
@@ -99,7 +101,9 @@ def _curvatures(block: RegressionBlock, at: int, g: int, typical: float) -> tupl
 
 
 @bare_kernel
-def _local(block: RegressionBlock, at: int, g: int, typical: float) -> tuple[float, Normal, Normal]:
+def _local(
+    block: RegressionBlock, at: np.int64, g: int, typical: float
+) -> tuple[float, Normal, Normal]:
     """A group's log posterior, and its shape in the effect and in the log spread."""
     totals, scalars, own = block.by_group[at, g], block.scalars, block.design.spread_of[g]
     effect = block.effects.of_groups[g] - scalars[CENTRE]
@@ -145,7 +149,7 @@ def _move_each(
 
 
 @bare_kernel
-def _shape_in_slope(block: RegressionBlock, at: int, k: int, typical: float) -> Normal:
+def _shape_in_slope(block: RegressionBlock, at: np.int64, k: int, typical: float) -> Normal:
     """That of the log posterior along slope k, with the groups' means held."""
     design, centres, precision = block.design, block.groups.centres, block.scalars[EFFECT_SD] ** -2
     slope = -block.effects.slopes[k] / _SLOPE_VARIANCE
@@ -160,7 +164,7 @@ def _shape_in_slope(block: RegressionBlock, at: int, k: int, typical: float) -> 
 
 
 @bare_kernel
-def _log_posterior(block: RegressionBlock, at: int) -> float:
+def _log_posterior(block: RegressionBlock, at: np.int64) -> float:
     """As far as it involves the slopes and the effects."""
     value, (slopes, _, effects, _) = 0.0, block.effects
     for g in range(len(effects)):
@@ -204,7 +208,9 @@ def _move_slopes(
 
 
 @bare_kernel
-def _shape_in_sds(block: RegressionBlock, at: int, typical: float) -> tuple[float, Normal, Normal]:
+def _shape_in_sds(
+    block: RegressionBlock, at: np.int64, typical: float
+) -> tuple[float, Normal, Normal]:
     """The log posterior and its shape in the two SDs, with the effects as fixed multiples."""
     scalars, (_, _, effects, log_spreads) = block.scalars, block.effects
     sd, other_sd = scalars[EFFECT_SD], scalars[LOG_SPREAD_SD]

@@ -1,0 +1,1 @@
+"""Groups, covariates and forms in a fit to item responses, and the league of its groups."""

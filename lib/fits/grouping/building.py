@@ -1,0 +1,87 @@
+"""From a fit with groups to the league of those groups."""
+
+from typing import Protocol
+
+import numpy as np
+
+from lib.arrays import FloatArray, IntArray
+from lib.data.responses import Responses
+from lib.fits.core import Settings
+from lib.fits.grouping.league import GroupFit, Source
+from lib.fits.grouping.modelled import GroupEvidence, modelled_groups
+from lib.fits.grouping.regression import Regression
+from lib.fits.grouping.terms import Terms
+from lib.linking.drift import population_offsets
+from lib.models.items import ItemModel
+from lib.models.priors import Prior
+from lib.posterior.item_fit import FittedItems
+from lib.posterior.waist import Limits
+from lib.sampler.items.tallies import Tallies
+
+_SOURCE_FACTS = ("Groups", "Covariates", "Sample", "Forms", "Scale", "Anchors", "Prior", "Sampling")
+
+
+class GroupedFit(Protocol):
+    """What the league reads from a fit to item responses."""
+
+    responses: Responses
+    model: ItemModel
+    prior: str | Prior
+    settings: Settings
+
+    @property
+    def limits(self) -> Limits:
+        """The range within which θ is reported."""
+
+    @property
+    def failure(self) -> str:
+        """Which part of the stopping rule failed, if any did."""
+
+    @property
+    def axis_label(self) -> str:
+        """The name of θ, with its units after a comma."""
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The labelled lines of the printed summary."""
+
+    def fitted_items(self) -> FittedItems:
+        """The responses and the items' draws."""
+
+
+def league_of_groups(
+    fit: GroupedFit, regression: Regression, weighted: tuple[Tallies, IntArray]
+) -> GroupFit:
+    """`weighted` has the tallies as the likelihood counts them."""
+    terms = regression.terms
+    assert terms.groups is not None
+    found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
+    facts = [line for line in fit.facts() if line[0] in _SOURCE_FACTS]
+    if len(terms.forms.names) > 1:
+        errors = _linking_errors(fit, terms, found)
+        found = found._replace(curves=found.curves._replace(offsets=found.curves.offsets + errors))
+        text = f"up to {errors.std(axis=0).max():.2f} in a mean, from the shared items' drift"
+        facts.insert(-2, ("Linking error", text))
+    what = "value added" if terms.covariates.names else "mean"
+    named = f' by "{terms.groups.column}"' if terms.groups.column else ""
+    ids, sizes = list(map(str, terms.groups.labels)), terms.groups.sizes
+    source = Source(
+        title=f"League of {len(sizes):,} groups{named}: {what}, {fit.model.title} model",
+        axis_label=f"Mean θ{' at average covariates' * bool(terms.covariates.names)},"
+        + fit.axis_label.partition(",")[2],
+        facts=facts,
+        notes=fit.responses.notes,
+        failure=fit.failure,
+    )
+    return GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)
+
+
+def _linking_errors(fit: GroupedFit, terms: Terms, found: GroupEvidence) -> FloatArray:
+    """As (draw, class). Groups that took the forms in the same proportions share theirs."""
+    assert terms.groups is not None
+    rows, forms, weights = terms.scored, terms.forms.of_row, terms.weights
+    shares = np.zeros((len(found.classes), len(terms.forms.names)))
+    np.add.at(shares, (terms.groups.of_row[rows], forms[rows]), weights[rows])
+    shares = (shares / shares.sum(axis=1, keepdims=True))[np.unique(found.classes, True)[1]]
+    rng, count = np.random.default_rng(fit.settings.seed), len(found.curves.offsets)
+    offsets = population_offsets(fit.fitted_items(), forms, count, rng, weights)
+    return np.einsum("df,cf->dc", offsets, shares)

@@ -1,0 +1,168 @@
+"""A fit whose units are groups of persons."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from lib.arrays import IntArray
+from lib.fits.core import Settings
+from lib.fits.kind import Packed, Saved, ShownInput
+from lib.fits.league import RankedUnits
+from lib.fits.precision import Verdict
+from lib.models.priors import Prior
+from lib.posterior.blocks import affordable
+from lib.posterior.moments import Averages, averages
+from lib.posterior.ranking.ranks import rank_quantiles
+from lib.posterior.summaries import class_quantiles
+from lib.posterior.suppliers.groups import GroupCurves, GroupPosteriors
+from lib.posterior.table import interval_ends
+from lib.sampler.draws import Draws
+
+_MOST_DRAWS = 1600
+_AXES = {
+    "knots": ("class", "knot"),
+    "curves": ("sample", "class", "knot", "height_or_slope"),
+    "offsets": ("sample", "class"),
+    "prior_means": ("sample", "class"),
+    "prior_sds": ("sample", "class"),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a league of groups has to say of the fit that it came from."""
+
+    title: str
+    axis_label: str
+    facts: Sequence[tuple[str, str]]
+    notes: Sequence[str]
+    failure: str  # of that fit's stopping rule
+
+
+class GroupFit(RankedUnits):
+    """The posterior of groups' means, as `Fit.group_league` returns it.
+
+    `persons()` has a row for each group, whose `id` is its label and `n` its number of persons.
+    Selections, tiers and reports work as for any league.
+
+    >>> import lib
+    >>> fit = lib.fit(lib.datasets.load("pisa_reading"), groups="idschool")
+    >>> schools = fit.group_league("idschool")
+    >>> schools.n_persons, int(schools.persons().n.sum())
+    (56, 623)
+    """
+
+    kind, called, noun = "groups", "a league of groups", "group"
+    allows_for = (
+        "the luck of the items and of which persons were tested. They do not allow for what the "
+        "test leaves out, or for differences in intake that no covariate describes."
+    )
+
+    def __init__(
+        self,
+        ids: Sequence[str],
+        sizes: IntArray,
+        classes: IntArray,
+        curves: GroupCurves,
+        prior: str | Prior,
+        draws: Draws,
+        settings: Settings,
+        source: Source,
+    ) -> None:
+        """`draws` has the population of the groups, at each of the draws in `curves`."""
+        self.ids, self.has_ids = np.array(ids, dtype=str), True
+        self.sizes, self._classes, self._curves, self.source = sizes, classes, curves, source
+        self.prior, self.draws, self.settings = prior, draws, settings
+        self.extras = pd.DataFrame(index=pd.RangeIndex(len(sizes)))
+
+    @cached_property
+    def posteriors(self) -> GroupPosteriors:
+        """Every tie class's posterior, draw by draw."""
+        return GroupPosteriors(self._curves, self._classes, self.draws.shape)
+
+    @property
+    def classes(self) -> IntArray:
+        """The tie class of each group. Groups whose persons match in every way share one."""
+        return self._classes
+
+    @cached_property
+    def averages(self) -> Averages:
+        """Each tie class's posterior mean, variance and expected rank, over all draws."""
+        return averages(self.posteriors)
+
+    def table(self, level: float = 0.9) -> pd.DataFrame:
+        """The table of `Fit.groups`."""
+        ends, found, ranks = interval_ends(level), self.averages, self._rank_moments
+        draws = affordable(self.posteriors, _MOST_DRAWS)
+        lower, upper = class_quantiles(self.posteriors, found, draws, ends)
+        rank_lower, rank_upper = rank_quantiles(self.posteriors, ends, ranks).astype(int)
+        columns = {
+            "mean": found.mean,
+            "sd": np.sqrt(found.variance),
+            "lower": lower,
+            "upper": upper,
+            "rank_mean": ranks.mean,
+            "rank_sd": ranks.sd,
+            "rank_lower": rank_lower,
+            "rank_upper": rank_upper,
+        }
+        by_group = {name: values[self.classes] for name, values in columns.items()}
+        return pd.DataFrame({"group": self.ids, "n": self.sizes} | by_group)
+
+    @property
+    def _verdict(self) -> Verdict:  # type: ignore[override]
+        """The rule was applied to the source, of whose draws only some are used here."""
+        return Verdict(self.source.failure, 1.0)
+
+    @property
+    def title(self) -> str:
+        """One line that says what was fitted."""
+        return self.source.title
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The labelled lines of the printed summary."""
+        own = [line for line in super().facts() if line[0] in ("Reliability", "Population")]
+        return [*own, *((label, text) for label, text in self.source.facts)]
+
+    # What `FitKind` asks for.
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Those of the source."""
+        return tuple(self.source.notes)
+
+    @property
+    def axis_label(self) -> str:
+        """The name of the groups' values, with their units."""
+        return self.source.axis_label
+
+    @property
+    def data_summary(self) -> str:
+        """The numbers of groups and of persons."""
+        return f"{self.n_persons:,} groups, with {self.sizes.sum():,} persons in all."
+
+    def input_columns(self) -> dict[str, Any]:
+        """The number of persons."""
+        return {"n": self.sizes}
+
+    def shown_inputs(self, table: pd.DataFrame) -> list[ShownInput]:
+        """The number of persons."""
+        return [ShownInput("Persons", table["n"], whole=True)]
+
+    def pack(self) -> Packed:
+        """The groups' curves, which is all that the results need."""
+        arrays: dict[str, Any] = {x: (_AXES[x], y) for x, y in self._curves._asdict().items()}
+        arrays |= {"sizes": ("person", self.sizes), "classes": ("person", self.classes)}
+        return Packed(arrays, {"source": asdict(self.source)})
+
+    @classmethod
+    def unpack(cls, saved: Saved) -> Self:
+        """The fit that was saved."""
+        arrays, source = saved.arrays, Source(**saved.description["source"])
+        groups = list(map(str, np.asarray(saved.ids))), arrays["sizes"], arrays["classes"]
+        curves = GroupCurves(*(arrays[name] for name in GroupCurves._fields))
+        return cls(*groups, curves, saved.prior, saved.draws(Draws), saved.settings, source)
