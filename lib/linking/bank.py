@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -63,12 +64,13 @@ def read_bank(source: pd.DataFrame | Path, model: ItemModel) -> Anchors:
 def _table(source: pd.DataFrame | Path) -> pd.DataFrame:
     """The table under headings in lower case; of a report's workbook, the sheet of items."""
     try:
-        table = _headed(read_table(Source(source), []).frame)
-        if "item" not in table and isinstance(source, Path) and source.suffix.lower() == ".xlsx":
-            table = _headed(read_table(Source(source, "Items"), []).frame)
+        table = _headed(_frame(source))
     except InputError as error:
-        wanted = "--anchors must be a fit, or a table with the columns item and difficulty"
-        raise InputError(f"{wanted}. {error.written.replace('--sheet', 'The sheet')}") from error
+        problem = error.written.split(" Choose one with --sheet")[0]
+        raise InputError(
+            f"--anchors: {problem} Give a saved fit, or a table with the columns item and "
+            'difficulty; in a workbook, on the only sheet or one named "Items".'
+        ) from error
     if "item" not in table and "id" in table and isinstance(source, pd.DataFrame):
         table = table.rename(columns={"id": "item"})  # The names were in the index.
     if "item" not in table or not {"difficulty", "step_1"} & set(table):
@@ -82,6 +84,12 @@ def _table(source: pd.DataFrame | Path) -> pd.DataFrame:
     if table.empty:
         raise InputError("--anchors has no rows. Give a row for each anchor item.")
     return table
+
+
+def _frame(source: pd.DataFrame | Path) -> pd.DataFrame:
+    with suppress(InputError):  # unless it is no workbook, or has no such sheet
+        return read_table(Source(source, "Items"), []).frame
+    return read_table(Source(source), []).frame
 
 
 def _headed(table: pd.DataFrame) -> pd.DataFrame:
@@ -133,6 +141,8 @@ class _Columns:
         """The steps and their SDs, as (item, step). An item without steps has its difficulty."""
         count = sum(bool(re.fullmatch(r"step_\d+", name)) for name in self.table)
         columns = [f"step_{step + 1}" for step in range(max(count, 1))]
+        if count and (absent := [column for column in columns if column not in self.table]):
+            raise InputError(f"--anchors has later steps, but no column {listing(absent)}.")
         steps = np.column_stack([self.numbers(column) for column in columns])
         sds = np.column_stack([self.sds(column) for column in columns])
         plain = np.isnan(steps).all(axis=1)
@@ -142,8 +152,6 @@ class _Columns:
         for at, column in enumerate(columns):
             skipped = np.isnan(steps[:, at]) & ~np.isnan(steps[:, at:]).all(axis=1)
             self.refuse(column, skipped, "a number, because a later step is given")
-            if at and column not in self.table:
-                raise InputError(f'--anchors has later steps, but no column "{column}".')
         return steps, sds
 
 
