@@ -17,7 +17,7 @@ from lib.data.responses import Responses
 from lib.dependence import wording
 from lib.dependence.given import Bundles
 from lib.dependence.result import Dependence
-from lib.errors import InputError, check_option, check_type
+from lib.errors import InputError, check_count, check_option, check_type
 from lib.fits.answers import anchored, newcomers, packing, raw_scores
 from lib.fits.answers.allowance import Reliabilities, allowance
 from lib.fits.answers.information import forms_taken, w_bar_over_forms
@@ -28,6 +28,7 @@ from lib.fits.base import BaseFit
 from lib.fits.core import Reliability, Settings
 from lib.fits.grouping.building import league_of_groups
 from lib.fits.grouping.calibration import Calibration, Sampled
+from lib.fits.grouping.designed import Designed
 from lib.fits.grouping.league import GroupFit
 from lib.fits.grouping.packing import pack_terms, unpack_terms
 from lib.fits.grouping.regression import Regression
@@ -171,7 +172,12 @@ class Fit(BaseFit):
         """Everybody's posterior given their group, covariates and form, draw by draw."""
         if self.regression is None:
             return self.pooled_posteriors
-        return self.regression.conditioned(self.pooled_posteriors, self._mean_noise)
+        return self._designed.populations.posteriors
+
+    @cached_property
+    def _designed(self) -> Designed:
+        given = self.pooled_posteriors, self.population, self._mean_noise
+        return Designed.of(self.terms, self.regression, *given)
 
     @property
     def posteriors(self) -> ItemPosteriors | ConditionedPosteriors:
@@ -319,7 +325,47 @@ class Fit(BaseFit):
         """
         if self.regression is None or not self.terms.covariates.names:
             raise InputError("This fit has no covariates, and so no slopes. Pass --covariates.")
-        return self.regression.slope_table(level)
+        return self.regression.slope_table(self._designed.slopes, level)
+
+    def plausible_values(self, n: int = 10, seed: int | None = None) -> pd.DataFrame:
+        """`id` and `pv_1`, `pv_2`, ...: `n` joint draws of every row's θ, for further analysis.
+
+        They are conditioned on the fit's groups, covariates, forms and clusters, so differences
+        in those are not shrunken; differences in anything else are. Analyse each column, and
+        combine the results by Rubin's rules. They are not scores for individuals.
+
+        >>> import lib
+        >>> fit = lib.fit(lib.datasets.load("lsat7"), prior="gaussian")
+        >>> list(fit.plausible_values(3))
+        ['id', 'pv_1', 'pv_2', 'pv_3']
+        """
+        return self._designed.plausible_table(self.ids, n, self._generator(seed))
+
+    def survey_means(
+        self,
+        by: ColumnLike | None = None,
+        *,
+        level: float = 0.9,
+        n: int = 20,
+        seed: int | None = None,
+    ) -> pd.DataFrame:
+        """The weighted mean of `n` plausible values, overall or `by` group, as agencies publish it.
+
+        `se` combines `se_sampling`, from the clusters or replicate weights, with `se_imputation`
+        by Rubin's rules. The interval is from t with `df` degrees of freedom, and is a little
+        wider where clusters are few. Unlike those of `groups`, the means are neither drawn together
+        afterwards nor adjusted for covariates. Other groups than the fit's need a refit, as there.
+
+        >>> import lib
+        >>> fit = lib.fit(lib.datasets.load("pisa_reading"), clusters="idschool")
+        >>> means = fit.survey_means()
+        >>> bool(means.se_sampling[0] > means.se_imputation[0])
+        True
+        """
+        interval_ends(level)
+        check_count("n", n, 2)
+        rng, fitted = self._generator(seed), self if by is None else self.grouped_by(by)
+        return fitted._designed.means(by is not None, n, level, rng)
 
     def groups(
         self,
@@ -406,7 +452,7 @@ class Fit(BaseFit):
     @cached_property
     def _group_league(self) -> GroupFit:
         assert self.regression is not None
-        return league_of_groups(self, self.regression, self._calibration.weighted())
+        return league_of_groups(self, self.regression, self._calibration.weighted(), self._designed)
 
     def with_decisions(
         self,

@@ -38,11 +38,14 @@ def draw_groups(
     total = precisions @ ones**2
     centre = rng.normal((precisions * data) @ ones / total, total**-0.5)
     if correlation is not None:
-        true = rng.normal(*_posterior(data, variances, centre[:, None] * ones, spread))
+        # The noise is turned onto the axes, so that a free choice of axes changes no draw.
+        noise = rng.standard_normal((2, *data.shape))
+        means, sds = _posterior(data, variances, centre[:, None] * ones, spread)
+        true = means + sds * (noise[0] @ axes)
         sizes, ways = np.linalg.eigh(correlation)
         share = (1 - sizes[0] / sizes).clip(0)
         whole = ((data - true) @ axes.T / se) @ ways
-        shared = rng.normal(share * whole, np.sqrt(share * sizes[0])) @ ways.T * se
+        shared = (share * whole + np.sqrt(share * sizes[0]) * (noise[1] @ ways)) @ ways.T * se
         estimates, variances = estimates - shared, sizes[0] * se**2
     return GroupDraws(*_posterior(estimates, variances, centre[:, None], spread), centre, spread)
 

@@ -6,17 +6,17 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.survey.domains import Domains
-from lib.survey.units import Units, parents
+from lib.survey.units import parents
 
 _LEAST_RELIABILITY, _MOST_BETWEEN = 0.02, 0.9
 
 
 class Scores(NamedTuple):
-    """At one draw, the mean and SD of each person's θ before their answers, and after."""
+    """At one draw: where each person's population lies, and what their answers add."""
 
-    prior_mean: FloatArray
+    shift: FloatArray
     prior_sd: FloatArray
-    mean: FloatArray
+    gap: FloatArray  # from the prior mean to the posterior mean
     variance: FloatArray
 
     def reliabilities(self, domains: Domains) -> FloatArray:
@@ -34,7 +34,7 @@ class Scores(NamedTuple):
         A domain's weighted mean of these is a Newton step to its own pseudo-likelihood estimate,
         and its design variance is that estimate's, with the error of measurement in it.
         """
-        return (self.mean - self.prior_mean) / self.reliabilities(domains)[domains.codes]
+        return self.gap / self.reliabilities(domains)[domains.codes]
 
 
 class ClusterEffects(NamedTuple):
@@ -51,8 +51,6 @@ def draw_cluster_effects(
 
     A cell is the members of one group in one cluster. The variances are estimated by moments.
     """
-    if cells.sizes.max() == 1 and len(cells.sizes) == len(cells.units.strata):
-        return ClusterEffects(np.zeros(len(cells.codes)), 1.0)
     residuals = scores.residuals(cells) / scores.prior_sd
     means, total = cells.means(residuals), 1 / scores.reliabilities(cells)
     squares, clusters = cells.total(cells.shares**2), parents(cells.codes, cells.units.clusters)
@@ -88,8 +86,3 @@ def _draw_effects(
 ) -> FloatArray:
     share = variance / (variance + errors)
     return rng.normal(share * values, np.sqrt(share * errors))
-
-
-def cells_of(units: Units, groups: IntArray) -> Domains:
-    """Each group's members in each cluster."""
-    return Domains(units, Domains(units, groups).cells)

@@ -7,6 +7,7 @@ import numpy as np
 from lib.arrays import FloatArray, IntArray
 from lib.data.responses import Responses
 from lib.fits.core import Settings
+from lib.fits.grouping.designed import Designed
 from lib.fits.grouping.league import GroupFit, Source
 from lib.fits.grouping.modelled import GroupEvidence, modelled_groups
 from lib.fits.grouping.regression import Regression
@@ -49,12 +50,16 @@ class GroupedFit(Protocol):
 
 
 def league_of_groups(
-    fit: GroupedFit, regression: Regression, weighted: tuple[Tallies, IntArray]
+    fit: GroupedFit, regression: Regression, weighted: tuple[Tallies, IntArray], designed: Designed
 ) -> GroupFit:
     """`weighted` has the tallies as the likelihood counts them."""
     terms = regression.terms
     assert terms.groups is not None
-    found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
+    if terms.sample is None:
+        found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
+    else:
+        rng = np.random.default_rng([fit.settings.seed, 1])  # Not the linking error's stream.
+        found = designed.group_evidence(fit.settings.scale == "standard", rng)
     facts = [line for line in fit.facts() if line[0] in _SOURCE_FACTS]
     if len(terms.forms.names) > 1:
         errors = _linking_errors(fit, terms, found)

@@ -11,13 +11,13 @@ from lib.arrays import FloatArray, IntArray
 from lib.fits.grouping.terms import Terms
 from lib.posterior.grouped.pooling import effects_of, place_moments, pooled
 from lib.posterior.population import population_moments
-from lib.posterior.suppliers.conditioned import ConditionedPosteriors
 from lib.posterior.suppliers.items import ItemPosteriors
 from lib.posterior.suppliers.noise import without_noise
 from lib.posterior.table import interval_ends
 from lib.posterior.waist import Limits
 from lib.sampler.draws import ItemDraws, RegressionDraws
 from lib.sampler.regression.design import LOG_SPREAD, Effects, places_of
+from lib.survey.populations import Populations
 
 _WATCHED_GROUPS = 8
 _LEAST_LEFT = 0.1  # of a population's variance, once the noise is taken out
@@ -87,9 +87,8 @@ class Regression:
             return variables, {}
         return variables | {"slope": ((*at, "covariate"), self.slopes)}, {"covariate": names}
 
-    def slope_table(self, level: float) -> pd.DataFrame:
-        """The table of `Fit.slopes`."""
-        slopes = np.concatenate(self.slopes)
+    def slope_table(self, slopes: FloatArray, level: float) -> pd.DataFrame:
+        """The table of `Fit.slopes`, from draws as (draw, covariate)."""
         lower, upper = np.quantile(slopes, interval_ends(level), axis=0).reshape(2, -1)
         columns = {"slope": slopes.mean(axis=0), "sd": slopes.std(axis=0, ddof=1)}
         ends = {"lower": lower, "upper": upper}
@@ -107,10 +106,8 @@ class Regression:
             lines.append(("Covariates", ", ".join(self.terms.covariates.names)))
         return lines
 
-    def conditioned(
-        self, persons: ItemPosteriors, noise: FloatArray | None
-    ) -> ConditionedPosteriors:
-        """The persons' posteriors given their groups, covariates and forms.
+    def populations(self, persons: ItemPosteriors, noise: FloatArray | None) -> Populations:
+        """The persons' populations, given their groups, covariates and forms.
 
         `persons` has them under the pooled population. `noise` is the variance, at each draw, that
         a sitting adds to θ, and so to e.
@@ -131,4 +128,4 @@ class Regression:
                 found[:, LOG_SPREAD] = np.log(ratios.clip(_LEAST_LEFT)) / 2
             return found
 
-        return ConditionedPosteriors(persons, within, *self.terms.cells(persons.classes), places)
+        return Populations(persons, within, self.terms.profile, places)

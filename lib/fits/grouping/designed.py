@@ -1,0 +1,162 @@
+"""What a sampling design says of the groups, the slopes and the weighted means."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lib.arrays import FloatArray
+from lib.errors import check_count
+from lib.fits.grouping.modelled import GroupEvidence, normal_population
+from lib.fits.grouping.regression import Regression
+from lib.fits.grouping.terms import Terms
+from lib.models.priors import EFFECT_PRIOR
+from lib.posterior.blocks import affordable, recycled_draws
+from lib.posterior.suppliers.groups import GroupCurves
+from lib.posterior.suppliers.items import ItemPosteriors
+from lib.sampler.draws import Draws
+from lib.survey.design import Sample
+from lib.survey.domains import Domains
+from lib.survey.hierarchy import draw_groups
+from lib.survey.means import mean_table
+from lib.survey.moderation import errors_of, share_errors
+from lib.survey.populations import Populations
+from lib.survey.slopes import slope_covariances, with_design_errors
+from lib.survey.units import Units, indicators
+
+_MOST_SCORED = 64
+_GROUP_DRAWS, _FEWEST_DRAWS, _MOST_NUMBERS = 1600, 300, 1_000_000
+
+
+class _Scored(NamedTuple):
+    """The unshrunken scores, on the scale of the items."""
+
+    means: FloatArray  # (draw, group), at a few draws
+    residuals: FloatArray  # by person, averaged over those draws
+    informations: FloatArray
+
+
+def _unmoved(draw: int) -> FloatArray:
+    return np.zeros((1, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Designed:
+    """A fit's persons as a sample. Without a design, they were sampled one by one."""
+
+    terms: Terms
+    regression: Regression | None
+    populations: Populations
+
+    @classmethod
+    def of(
+        cls,
+        terms: Terms,
+        regression: Regression | None,
+        persons: ItemPosteriors,
+        population: Draws,
+        noise: FloatArray | None,
+    ) -> "Designed":
+        """`persons` has the posteriors against the pooled `population`."""
+        if regression is not None:
+            return cls(terms, regression, regression.populations(persons, noise))
+        profile = np.where(terms.scored, 0, -1)
+        return cls(terms, None, Populations(persons, population, profile, _unmoved))
+
+    @cached_property
+    def groups(self) -> Domains:
+        """The fit's groups; or everybody, if it has none."""
+        units = Units(self.terms.sample or Sample(self.terms.scored.astype(float)))
+        groups = self.terms.groups
+        return Domains(units, groups.of_row[units.rows] if groups else 0 * units.rows)
+
+    def plausible_values(self, count: int, rng: np.random.Generator) -> FloatArray:
+        """As (count, row)."""
+        return self.populations.plausible_values(self.groups.units, self.groups.codes, count, rng)
+
+    def plausible_table(self, ids: np.ndarray, n: int, rng: np.random.Generator) -> pd.DataFrame:
+        """The table of `Fit.plausible_values`."""
+        check_count("n", n, 1)
+        values = self.plausible_values(n, rng)
+        return pd.DataFrame({"id": ids} | {f"pv_{k}": x for k, x in enumerate(values, 1)})
+
+    def means(
+        self, by_group: bool, count: int, level: float, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        """The table of `Fit.survey_means`."""
+        units, groups = self.groups.units, self.terms.groups if by_group else None
+        domains = self.groups if groups else Domains(units, 0 * units.rows)
+        table = mean_table(self.plausible_values(count, rng)[:, units.rows], domains, level)
+        table.insert(0, "group", groups.labels if groups else ["all"])
+        return table
+
+    @cached_property
+    def _frame(self) -> tuple[FloatArray, FloatArray]:
+        """The items' centre and unit at each draw, which carry any linking error."""
+        assert self.regression is not None
+        draws = self.regression.draws
+        unit = np.exp(-np.log(draws.discrimination).mean(axis=2))
+        return draws.steps.mean(axis=2).ravel(), unit.ravel()
+
+    @cached_property
+    def _origin(self) -> FloatArray:
+        assert self.regression is not None
+        return self.regression.origin(self.populations.pooled.limits).ravel()
+
+    @cached_property
+    def _scored(self) -> _Scored:
+        groups, (centre, unit) = self.groups, self._frame
+        draws = affordable(self.populations.posteriors, _MOST_SCORED)
+        means, totals = [], np.zeros((2, len(groups.codes)))
+        for d, scores in zip(draws, self.populations.scores(draws, groups.units.rows), strict=True):
+            residuals = scores.residuals(groups)
+            mean = self._origin[d] + groups.means(scores.shift + residuals)
+            means.append((mean - centre[d]) / unit[d])
+            totals += residuals, scores.reliabilities(groups)[groups.codes] / scores.prior_sd**2
+        return _Scored(np.array(means), *totals / len(draws))
+
+    @cached_property
+    def _columns(self) -> FloatArray:
+        return self.terms.design.columns[self.terms.profile[self.groups.units.rows]]
+
+    @cached_property
+    def slopes(self) -> FloatArray:
+        """Draws of the covariates' slopes with any design's errors, as (draw, covariate)."""
+        assert self.regression is not None
+        draws, count = self.regression.draws, len(self.terms.covariates.names)
+        slopes = np.concatenate(draws.slopes)
+        if not count or self.terms.sample is None:
+            return slopes[:, :count]
+        informations = self.terms.weights[self.groups.units.rows] * self._scored.informations
+        between = float(np.mean(draws.effect_sd**2)) if self.terms.groups else 0.0
+        given = self.groups, self._columns, self._scored.residuals, informations, between
+        return with_design_errors(slopes, *slope_covariances(*given))[:, :count]
+
+    def group_evidence(self, centred: bool, rng: np.random.Generator) -> GroupEvidence:
+        """A group's value is its weighted mean θ at average covariates.
+
+        If `centred`, the scale puts the mean of everybody at zero, without error.
+        """
+        assert self.regression is not None
+        groups, (means, residuals, informations) = self.groups, self._scored
+        count, covariates = len(groups.sizes), self.slopes.shape[1]
+        wanted = int(np.clip(_MOST_NUMBERS // count, _FEWEST_DRAWS, _GROUP_DRAWS))
+        index = recycled_draws(self.regression.draws, wanted)
+        centre, unit = (x[index, None] for x in self._frame)
+        intake = indicators(groups.codes, groups.shares) @ self._columns[:, :covariates]
+        estimates = (
+            centre + unit * np.resize(means, (wanted, count)) - self.slopes[index] @ intake.T
+        )
+        # The forms' effects are part of a group's value, so their mix adds to its error.
+        of_forms = self.regression.draws.slopes.mean(axis=(0, 1))[covariates:]
+        values = residuals + self._columns[:, covariates:] @ of_forms
+        estimated = groups.covariance(values) if share_errors(groups) else groups.variances(values)
+        errors = errors_of(groups, estimated, groups.total(groups.shares**2 / informations))
+        found = draw_groups(estimates, errors, np.sqrt(EFFECT_PRIOR.effect_sd) * unit.mean(), rng)
+        weights = groups.total(groups.units.weights)
+        level = np.average(found.means, axis=1, weights=weights) * centred
+        curves = GroupCurves.normal(found.means - level[:, None], found.sds)
+        population = normal_population(found.centre - level, found.spread)
+        return GroupEvidence(np.arange(count), curves, population)
