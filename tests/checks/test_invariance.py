@@ -84,7 +84,8 @@ def test_a_weight_of_three_gives_the_effect_of_three_copies_and_not_their_precis
     weighted = lib.check_invariance(fit, group).table
     copies = lib.check_invariance(quick_fit(table.iloc[rows].to_numpy()), group[rows]).table
     gaps = weighted["effect"] - copies["effect"]
-    assert abs(gaps - gaps.mean()).max() < 0.03  # The copies may flag more, which moves the origin.
+    # The copies have another G, and may flag more, which moves the origin.
+    assert (abs(gaps - gaps.mean()) < weighted["se"] / 3).all()
     assert (weighted["se"] > 1.3 * copies["se"]).all() and weighted["se"].mean() > plain[
         "se"
     ].mean()
