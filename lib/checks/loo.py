@@ -57,7 +57,9 @@ class Loo:
 def loo(fit: BaseFit) -> Loo:
     """Cross-validate a fit, leaving out one person or unit at a time, without refitting.
 
-    Uses Pareto-smoothed importance sampling on the marginal likelihood.
+    Uses Pareto-smoothed importance sampling on the marginal likelihood. Where the takers of the
+    forms differ, the new person is one who takes the same form. That cannot show whether a test was
+    routed, since the form then gives away the very answers that are predicted.
 
     >>> import lib
     >>> result = loo(lib.fit(lib.simulate(500, items=10).responses, prior="gaussian"))
@@ -80,6 +82,8 @@ def loo(fit: BaseFit) -> Loo:
     by_row = np.full((3, len(answered)), np.nan)
     by_row[:, answered] = np.hstack(terms)[:, inverse]
     left_out, left_in, shape = by_row
+    ratios, parameters = fit.log_ratio_given_form()
+    left_in, left_out = left_in + ratios, left_out + ratios - parameters / answered.sum()
     p_loo = float(np.nansum(left_in - left_out))
     return Loo(float(np.nansum(left_out)), _standard_error(left_out), p_loo, left_out, shape)
 

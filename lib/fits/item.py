@@ -45,7 +45,7 @@ from lib.models.items import ItemModel, Items, item_model
 from lib.models.priors import Prior
 from lib.posterior.blocks import spaced_draws
 from lib.posterior.groups import check_draws, member_means
-from lib.posterior.item_fit import FittedItems, item_fit
+from lib.posterior.item_fit import FittedItems, item_fit, log_ratio_given_form
 from lib.posterior.membership import ColumnLike
 from lib.posterior.moments import Averages, averages
 from lib.posterior.population import population_moments, standard_scale
@@ -633,6 +633,10 @@ class Fit(BaseFit):
         tops = self.responses.max_scores
         return pattern_log_likelihood(rows, tops, self.model, self.draws, index)
 
+    def log_ratio_given_form(self) -> tuple[FloatArray, int]:
+        """Each further population has a mean and a spread."""
+        return log_ratio_given_form(self.fitted_items()), 2 * (len(self.terms.forms.names) - 1)
+
     @property
     def unauditable(self) -> str:
         """Nothing: every test has two items or more."""
@@ -683,7 +687,9 @@ class Fit(BaseFit):
 
     def fitted_items(self) -> FittedItems:
         """The responses and the items' draws."""
-        return FittedItems(self.responses, self.draws)
+        forms = self.terms.forms
+        populations = forms.of_row if len(forms.names) > 1 else None
+        return FittedItems(self.responses, self.draws, populations, forms.verdict == "routed")
 
     def fitted_forms(self) -> FittedForms:
         """The forms that were taken, with the items and the noise at their posterior means."""

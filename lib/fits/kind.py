@@ -175,6 +175,10 @@ class FitKind(FitCore):
         """That of some rows of `observations` at these draws, over G, as (draw, row)."""
         raise NotImplementedError("A kind that has observations must give their likelihood.")
 
+    def log_ratio_given_form(self) -> tuple[FloatArray, int]:
+        """What knowing each row's form adds to its `log_likelihood`, and by how many parameters."""
+        return np.zeros(len(self.ids)), 0
+
     # The audit.
 
     @property

@@ -14,6 +14,7 @@ from scipy.special import chdtrc, ndtr, softmax
 
 from lib.arrays import MISSING, FloatArray, IntArray, ScoreArray
 from lib.data.responses import Responses
+from lib.data.who_was_asked import row_blocks
 from lib.errors import check_type
 from lib.posterior.blocks import spaced_draws
 from lib.posterior.waist import Grid
@@ -109,6 +110,19 @@ def population_chances(fitted: FittedItems, model: MeanModel) -> tuple[FloatArra
         return penalty @ values / 2 - np.log(np.concatenate(totals)).sum(), penalty - gradient
 
     return chances_at(minimize(loss, np.zeros(3 * count), jac=True, method="L-BFGS-B").x), of_row
+
+
+def log_ratio_given_form(fitted: FittedItems) -> FloatArray:
+    """The log of each row's probability in its own population, over that in everybody's."""
+    scores = fitted.responses.scores
+    ratios = np.ones(len(scores))
+    if fitted.populations is not None:
+        model = MeanModel.of(fitted)
+        chances, of_row = population_chances(fitted, model)
+        chances /= (chances @ model.population)[:, None]
+        for rows in row_blocks(scores):
+            ratios[rows] = np.vecdot(model.posterior(scores[rows]), chances[of_row[rows]])
+    return np.log(ratios)
 
 
 @runtime_checkable

@@ -90,8 +90,9 @@ def _two_forms(scores: ScoreArray, lengths: Sequence[int], on_first: np.ndarray)
 
 
 def _grade(scores: ScoreArray, criterion: FloatArray, on_first: np.ndarray) -> pd.DataFrame:
-    # The theory on trial is that of independent items.
-    dependence = rule_dependence(fit(Responses.unchecked(scores), prior="gaussian", bundles=None))
+    # The theory on trial is that of independent items, on forms dealt at random.
+    fitted = fit(Responses.unchecked(scores), prior="gaussian", forms="equivalent", bundles=None)
+    dependence = rule_dependence(fitted)
     deserving = fill(criterion.astype(float), dependence.places)
     table = selected_by_rule(dependence, {"hit_rate": deserving, "first_form": on_first})
     table["concordance"] = [
