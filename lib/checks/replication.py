@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
-from lib.arrays import MISSING, BoolArray, FloatArray, IntArray, ScoreArray
+from lib.arrays import MISSING, FloatArray, IntArray, ScoreArray
 from lib.data.simulate import draw_scores
 from lib.posterior.blocks import recycled_draws
 from lib.posterior.item_fit import FittedItems, MeanModel, population_chances
@@ -20,7 +20,8 @@ def replicate(
     each person's last module, and draws θ given the answers that it keeps.
     """
     draws, like = fitted.draws, fitted.responses.scores[rows]
-    kept = ~_last_modules(fitted, rows) if fitted.routed else like == MISSING
+    stages = fitted.stages(rows)
+    kept = (like == MISSING) | (stages < stages.max(axis=1, keepdims=True).clip(int(fitted.routed)))
     if fitted.routed or fitted.populations is not None:
         model = MeanModel.of(fitted)
         edges = np.r_[model.nodes[0], (model.nodes[1:] + model.nodes[:-1]) / 2, model.nodes[-1]]
@@ -46,16 +47,3 @@ def _drawn(below: FloatArray, edges: FloatArray, rng: np.random.Generator) -> Fl
     """One θ for each row of cumulative masses, which need not end at one."""
     cell = (below < rng.random((len(below), 1)) * below[:, -1:]).sum(axis=1)
     return rng.uniform(edges[cell], edges[cell + 1])
-
-
-def _last_modules(fitted: FittedItems, rows: IntArray) -> BoolArray:
-    """Each row's answers to its last module, in the order of the columns.
-
-    A module is a set of items that are on the same forms, and not on all.
-    """
-    answered = fitted.responses.scores[rows] != MISSING
-    asked = fitted.responses.forms.asked[:, : answered.shape[1]]
-    module = np.unique(asked.T, axis=0, return_inverse=True)[1].ravel()
-    answered &= ~asked.all(axis=0)
-    last = answered.shape[1] - 1 - answered[:, ::-1].argmax(axis=1)
-    return answered & (module == module[last, None])

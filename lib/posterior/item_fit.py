@@ -3,6 +3,7 @@
 Each answer is compared with its prediction from the same person's *other* answers, with θ
 integrated out. Under the model that residual has mean zero and a known variance on a test of any
 length. The usual residuals, taken at an ability estimated from the answer itself, have neither.
+In a routed test later stages are left out, since the form that they are on gives the answer away.
 """
 
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -51,6 +52,22 @@ class FittedItems(NamedTuple):
     def answered_sample(self, most: int, rng: np.random.Generator) -> ScoreArray:
         """The scores in the `answered_rows`."""
         return self.responses.scores[self.answered_rows(most, rng)]
+
+    def stages(self, rows: IntArray) -> IntArray:
+        """The stage at which each answer was given, as (row, item); all 0 unless routed.
+
+        A module is a set of items that are on the same forms. That on all of them is stage 0, and
+        a person's others follow in the order of their columns.
+        """
+        answered = self.responses.scores[rows] != MISSING
+        stages = np.zeros(answered.shape, dtype=np.int64)
+        if self.routed:
+            asked = self.responses.forms.asked[:, : answered.shape[1]]
+            module = np.unique(asked.T, axis=0, return_inverse=True)[1].ravel()
+            for each in pd.unique(module[~asked.all(axis=0)]):
+                own = answered & (module == each)
+                stages += own * (stages.max(axis=1, keepdims=True) + 1)
+        return stages
 
 
 class MeanModel(NamedTuple):
@@ -160,11 +177,17 @@ def item_fit(fit: ItemSource) -> pd.DataFrame:
     scores, max_scores = fitted.responses.scores[sample], fitted.responses.max_scores
     model = MeanModel.of(fitted)
     chances, of_row = population_chances(fitted, model)
-    curves, posterior = model.curves, model.posterior(scores) * chances[of_row[sample]]
+    stages = fitted.stages(sample)
+    posteriors = [
+        model.posterior(np.where(stages <= stage, scores, MISSING)) * chances[of_row[sample]]
+        for stage in range(stages.max() + 1)
+    ]
     rows = []
     for item, top in enumerate(max_scores):
         observed = scores[:, item]
-        mean, variance = _predict_from_others(observed, posterior, curves[:, item, : top + 1])
+        curve = model.curves[:, item, : top + 1]
+        by_stage = [_predict_from_others(observed, posterior, curve) for posterior in posteriors]
+        mean, variance = np.array(by_stage)[stages[:, item], :, np.arange(len(scores))].T
         given = observed != MISSING
         level = FALSE_FLAG_RATE / len(max_scores)
         rows.append(_statistics(observed[given] / top, mean[given], variance[given], level))

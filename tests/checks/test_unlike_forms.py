@@ -36,6 +36,14 @@ def test_a_flat_item_on_one_form_is_still_found(sitting):
     assert lib.check_items(fit, replications=100).p_value.iloc[-1] < 0.05
 
 
+def test_the_items_of_a_short_routing_test_are_not_flagged():
+    scores = lib.simulate(8000, items=[*np.linspace(-1, 1, 5)] * 5).responses.scores
+    passed = scores[:, :5].sum(axis=1) > 2
+    scores[passed, 5:15], scores[~passed, 15:] = -1, -1
+    items = lib.fit(lib.Responses.unchecked(scores), bundles=None, **SHORT).items()
+    assert items.misfit_p.min() > 0.05 / len(items)
+
+
 def test_loo_predicts_a_new_taker_of_the_same_form():
     truth, harder = two_forms(Sitting("apart", persons=3000), np.random.default_rng(1))
     fits = {x: lib.fit(truth.responses, forms=x, **SHORT) for x in ("different", "equivalent")}
