@@ -193,3 +193,10 @@ def test_other_top_scores_and_other_fits_are_refused(years):
         later.gain(quick_fit(CLASS))
     with pytest.raises(lib.InputError, match="needs one scale"):
         earlier.gain(later)
+
+
+def test_a_third_year_inherits_the_second_years_linking_error(years):
+    _, second, later = years
+    third = quick_fit(second.iloc[:, 5:], anchors=later)
+    assert third.link.error == pytest.approx(later.link.error, rel=0.2)
+    assert third.gain(later).sd < later.link.error / 3
