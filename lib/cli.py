@@ -10,7 +10,27 @@ from pathlib import Path
 from typing import Any
 
 from lib.errors import ConvergenceError, InputError, as_path
-from lib.flags import Parser
+from lib.flags import (
+    ANSWERS,
+    BUILD,
+    CONTENT,
+    FILE,
+    GROUPS,
+    ITEMS,
+    LEAGUE_CONTENT,
+    LEAGUE_MODEL,
+    LINKING,
+    MODEL,
+    SAMPLE,
+    SAMPLING,
+    SCORE_CONTENT,
+    SCORE_CUTS,
+    SELECTION,
+    TEST_CONTENT,
+    UNITS,
+    Flags,
+    Parser,
+)
 
 BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
 
@@ -24,6 +44,9 @@ _EXAMPLES = {
   rankbook report class.csv --items "Q*" --missing 99 --bottom 5 --out results
   rankbook report reading.csv --bundles "whales=W*" --bundles "rivers=R*" --out results
   rankbook report answers.csv --key key.csv --below-score 12 --cost-ratio 4 --out results
+  rankbook report pupils.csv --groups school --covariates intake --rank groups --out schools
+  rankbook report survey.sav --groups country --weights w --clusters school --out results
+  rankbook report this_year.csv --anchors last_year/fit.nc --out this_year
 """,
     "league": """examples:
   rankbook league schools.csv --estimate mean --se std_error --out results
@@ -37,115 +60,6 @@ _EXAMPLES = {
   rankbook build
   rankbook build --chapter ranks --claims report
 """,
-}
-
-Flags = dict[str, tuple[str, dict[str, Any]]]
-_NAMES = {"action": "append", "metavar": "NAMES"}
-_COLUMN = {"metavar": "COLUMN"}
-_SWITCH = {"action": "store_true"}
-_COUNT = {"type": int, "metavar": "N"}
-_NUMBER = {"type": float, "metavar": "X"}
-
-# Each flag is the keyword of the same name in the library, which holds the defaults.
-_FILE: Flags = {
-    "sheet": ("the workbook's sheet, by name or by number from 1", {}),
-    "encoding": ("for text that is not UTF-8, UTF-16 or Windows-1252, such as cp1251", {}),
-    "id": ("the column that names each row", _COLUMN),
-    "missing": ("a code for no answer; may be repeated", {"action": "append", "metavar": "CODE"}),
-    "repeats": ("which to keep of a repeated id or answer", {"choices": ("first", "last")}),
-}
-_ANSWERS: Flags = {
-    "blanks": ("whether a blank was not asked, or not known", {"choices": ("missing", "wrong")}),
-    "booklet": ("the column that names each booklet; none, if all had every item", _COLUMN),
-    "item_column": ("with one row for each answer: the column of item names", _COLUMN),
-    "response_column": ("with one row for each answer: the column of answers", _COLUMN),
-    "wave": ('the value of the column "wave" to read', {}),
-}
-_ITEMS: Flags = {
-    "items": ('the item columns: names or patterns, such as "Q*,essay"', _NAMES),
-    "drop": ("columns to leave out of the items", _NAMES),
-    "key": ("a file of each item's right option, for unscored answers", {"metavar": "FILE"}),
-    "correct": ("which of two codes means right", {"metavar": "CODE"}),
-    "max_score": ("accept partial-credit scores up to this, even after a gap", _COUNT),
-    "reverse": ("items on which a higher score means less of the trait", _NAMES),
-    "keep": ("items to fit as they are, although they run against the rest", _NAMES),
-    "equivalent_groups": ("assume that groups who share no item are equally able", _SWITCH),
-}
-_UNITS: Flags = {
-    "estimate": ("the column of estimates", _COLUMN),
-    "se": ("the column of their standard errors", _COLUMN),
-    "unit": ("with one row for each observation: the column of units", _COLUMN),
-    "value": ("with one row for each observation: the column to average", _COLUMN),
-    "adjust_for": ("with one row for each observation: a covariate, for value added", _COLUMN),
-    "split_by": ("with one row for each observation: a class or year, for the audit", _COLUMN),
-    "decimal": ("the decimal mark, if 1,234 leaves it in doubt", {"metavar": "MARK"}),
-}
-_MODEL: Flags = {
-    "model": (
-        "the item model (default rasch); pcm and gpcm take partial credit and ratings",
-        {"choices": ("rasch", "2pl", "3pl", "pcm", "gpcm"), "default": "rasch", "type": str.lower},
-    ),
-    "bundles": (
-        'items that hang together: auto (the default), none, or one bundle such as "text 1=A*,B2"; '
-        "may be repeated",
-        {"action": "append", "metavar": "NAME=ITEMS"},
-    ),
-    "retest": ("the correlation between two sittings, to allow for in every error", _NUMBER),
-    "scale": (
-        "put 0 at the mean item (reporting, the default) or the mean person (standard)",
-        {"choices": ("reporting", "standard")},
-    ),
-    "limits": (
-        "report θ within the range that the test can measure (the default), or unlimited",
-        {"choices": ("measurable", "none"), "type": str.lower},
-    ),
-}
-_LEAGUE_MODEL: Flags = {
-    "retest": (
-        "the correlation between two years' estimates, to allow for in every error",
-        _NUMBER,
-    ),
-}
-_SAMPLING: Flags = {
-    "prior": (
-        "the prior on the population (default adaptive)",
-        {"choices": ("adaptive", "gaussian", "focused", "broad"), "type": str.lower},
-    ),
-    "seed": ("the sampler's seed (default 1)", _COUNT),
-    "chains": ("the number of chains (default 4)", _COUNT),
-    "draws": ("draws in each chain (default: until the results are precise)", _COUNT),
-    "warmup": ("warm-up iterations of each chain", _COUNT),
-}
-_SCORE_CUTS: Flags = {
-    "below_score": ("those whose true raw score is below X", _NUMBER),
-    "above_score": ("those whose true raw score is above X", _NUMBER),
-}
-_SELECTION: Flags = {
-    "bottom": ("the N lowest", _COUNT),
-    "top": ("the N highest", _COUNT),
-    "below": ("those truly below X, on the scale of the estimates", _NUMBER),
-    "above": ("those truly above X, on the scale of the estimates", _NUMBER),
-    "cost_ratio": ("how many false alarms are as bad as one miss", _NUMBER),
-    "capacity": ("the number of places", _COUNT),
-    "fdr": ("the largest acceptable share of false alarms among the selected", _NUMBER),
-    "shortfall": ("give the places by the expected distance from the cut", _SWITCH),
-    "by": ("select within each group of this column", _COLUMN),
-    "ties": ("what to do with a tie at the cutoff", {"choices": ("report", "include", "lottery")}),
-    "tie_break": ("tied places go to its lowest values; --tie-break=-NAME, highest", _COLUMN),
-    "lottery_key": ("any text, stated in advance, that fixes the lottery", {"metavar": "TEXT"}),
-}
-_CONTENT: Flags = {
-    "level": ("the probability of each interval (default 0.9)", _NUMBER),
-    "misorder_rate": ("the share of pairs across tiers that may be misordered (0.05)", _NUMBER),
-    "boundary_rate": ("the same, between any two neighbouring tiers (0.1)", _NUMBER),
-    "groups": ("also compare the means of the groups in this column", _COLUMN),
-}
-_BUILD: Flags = {
-    "out": ("the folder to build in (default _build)", {"metavar": "DIR"}),
-    "claims": ("what a claim that differs does to the build", {"choices": ("fail", "report")}),
-    "replications": ("replications of each condition of the simulation study", _COUNT),
-    "pdf": ("typeset a PDF, with xelatex", _SWITCH),
-    "jobs": ("chapters to execute at a time", _COUNT),
 }
 
 
@@ -224,32 +138,31 @@ def parser() -> argparse.ArgumentParser:
         return added
 
     report = command("report", "rank persons from their answers to a test", "FILE --out DIR ")
-    _add(report, "reading the file", _FILE | _ANSWERS)
-    _add(report, "items and scoring", _ITEMS)
+    _add(report, "reading the file", FILE | ANSWERS)
+    _add(report, "items and scoring", ITEMS)
+    _add(report, "groups and value added", GROUPS)
+    _add(report, "the sampling design", SAMPLE)
+    _add(report, "forms and years", LINKING)
     league = command("league", "rank schools or other units from estimates", "FILE --out DIR ")
-    _add(league, "reading the file", _FILE | _UNITS).add_argument(
+    _add(league, "reading the file", FILE | UNITS).add_argument(
         "--lower-is-better", action="store_true", help="so the top is the lowest estimates"
     )
-    for ranking, model, cuts in ((report, _MODEL, _SCORE_CUTS), (league, _LEAGUE_MODEL, {})):
-        _add(ranking, "selecting: one target, then any rule", cuts | _SELECTION)
-        content = _add(ranking, "the report", _CONTENT)
-        _add(ranking, "fitting", model | _SAMPLING).add_argument(
+    for ranking, model, cuts, content in (
+        (report, MODEL, SCORE_CUTS, TEST_CONTENT),
+        (league, LEAGUE_MODEL, {}, LEAGUE_CONTENT),
+    ):
+        _add(ranking, "selecting: one target, then any rule", cuts | SELECTION)
+        _add(ranking, "the report", CONTENT | content)
+        _add(ranking, "fitting", model | SAMPLING).add_argument(
             "--on-unconverged",
             choices=("raise", "keep"),
             help="keep: write the report anyway, under a warning",
         )
-        if ranking is report:
-            content.add_argument(
-                "--sensitivity",
-                action="store_true",
-                help="compare the gaussian, focused and broad priors (six more fits)",
-            )
     score = command("score", "score new persons against a saved fit", "FIT FILE --out DIR ")
-    _add(score, "reading the file", _FILE | _ANSWERS | {"max_score": _ITEMS["max_score"]})
-    level = ("the probability of each interval (default: as in the report)", _NUMBER)
-    _add(score, "the results", {"level": level})
+    _add(score, "reading the file", FILE | ANSWERS | {"max_score": ITEMS["max_score"]})
+    _add(score, "the results", SCORE_CONTENT)
     build = command("build", "execute the book and render it", "")
-    _add(build, "building", _BUILD).add_argument(
+    _add(build, "building", BUILD).add_argument(
         "--chapter", action="append", default=[], metavar="NAME", help="only this; may be repeated"
     )
     return top
@@ -259,8 +172,8 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
     if arguments.command == "build":
         from lib.book.build import build
 
-        return build(chapters=arguments.chapter, **_given(arguments, _BUILD))
-    rules = _given(arguments, _SCORE_CUTS | _SELECTION)
+        return build(chapters=arguments.chapter, **_given(arguments, BUILD))
+    rules = _given(arguments, SCORE_CUTS | SELECTION)
     if rules and not any(name.startswith(("bottom", "top", "below", "above")) for name in rules):
         raise InputError(
             f"{next(iter(rules))}= needs one target: say whom to select, as with --bottom 10, "
@@ -269,21 +182,23 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
     from lib.report import commands
     from lib.report.request import Request
 
+    of_league = arguments.command == "league"
+    fitting = LEAGUE_MODEL if of_league else MODEL | GROUPS | SAMPLE | LINKING
     request = Request(
         typed,
         as_path("FILE", arguments.file),
         as_path("out", arguments.out),
         arguments.force,
-        reading=_given(arguments, _FILE | _ANSWERS | _ITEMS | _UNITS),
-        fitting=_given(arguments, _MODEL | _LEAGUE_MODEL | _SAMPLING),
+        reading=_given(arguments, FILE | ANSWERS | ITEMS | UNITS),
+        fitting=_given(arguments, fitting | SAMPLING),
         selecting=rules,
-        content=_given(arguments, _CONTENT),
+        content=_given(arguments, CONTENT | (LEAGUE_CONTENT if of_league else {})),
         keep_unconverged=getattr(arguments, "on_unconverged", None) == "keep",
     )
     with commands.compile_notice():
         if arguments.command == "report":
-            commands.report(request, arguments.sensitivity)
-        elif arguments.command == "league":
+            commands.report(request, **_given(arguments, TEST_CONTENT))
+        elif of_league:
             commands.league(request, arguments.lower_is_better)
         else:
             commands.score(request, as_path("FIT", arguments.fit))
@@ -296,13 +211,14 @@ def as_flags(message: str) -> str:
     >>> as_flags('level must be 0.9, in "a by=b". Give fdr=, shortfall=True or below_score.')
     '--level must be 0.9, in "a by=b". Give --fdr, --shortfall or --below-score.'
     """
-    groups = _FILE | _ANSWERS | _ITEMS | _UNITS | _MODEL | _SAMPLING | _SCORE_CUTS | _SELECTION
-    names = [*groups, *_LEAGUE_MODEL, *_CONTENT, *_BUILD, "force"]
+    groups = FILE | ANSWERS | ITEMS | UNITS | MODEL | SAMPLING | SCORE_CUTS | SELECTION
+    names = [*groups, *LEAGUE_MODEL, *GROUPS, *SAMPLE, *LINKING, *CONTENT, *BUILD]
+    names += ["force", "plausible_values"]
     # A bare word may be plain English, but not if it opens the message or has an underscore.
     every, compounds = "|".join(names), "|".join(name for name in names if "_" in name)
     keyword = (
         rf'"[^"]*"|(?<![^\s(`])(?:({every})=(True|(?=[\s,.;)`]|$))?'
-        rf"|(^(?:{every})(?= must|:)|(?:{compounds})(?=[\s,.;:)`]|$)))"
+        rf"|(^(?:{every})(?= must|:|, column )|(?:{compounds})(?=[\s,.;:)`]|$)))"
     )
 
     def flag(found: re.Match[str]) -> str:

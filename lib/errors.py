@@ -14,7 +14,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-SWITCHES = ("equivalent_groups", "force", "lower_is_better", "sensitivity", "shortfall")
+SWITCHES = (
+    "conditioned",
+    "equivalent_groups",
+    "force",
+    "lower_is_better",
+    "sensitivity",
+    "shortfall",
+)
 """The flags that take no value."""
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"

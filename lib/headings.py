@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from numbers import Integral
 
@@ -46,7 +47,11 @@ def matching(patterns: Names, names: Sequence[str], flag: str) -> list[str]:
                 name for name in names if fnmatchcase(name.casefold(), pattern.casefold())
             }
             if not found:
-                raise InputError(f'{flag}: nothing matches "{pattern}" among {listing(names, 12)}.')
+                close = get_close_matches(pattern, names, n=1, cutoff=0.7)
+                raise InputError(
+                    f'{flag}: nothing matches "{pattern}" among {listing(names, 12)}.'
+                    + (f' Did you mean "{close[0]}"?' if close else "")
+                )
             chosen |= found
     return [name for name in names if name in chosen]
 

@@ -58,8 +58,8 @@ def persons(folder):
 
 
 def test_report_agrees_with_the_library(done):
-    assert sorted(path.name for path in (done / "results").iterdir()) == PRODUCTS
-    table, expected = persons(done / "results"), lib.fit(answers()).persons()
+    assert {path.name for path in (done / "results").iterdir()} == {*PRODUCTS, "groups.csv"}
+    table, expected = persons(done / "results"), lib.fit(answers(), groups="tier").persons()
     assert list(table.id) == list(expected.id) and list(table.tier_input) == list(expected.tier)
     assert table.pm.to_numpy() == pytest.approx(expected.pm.to_numpy(), nan_ok=True)
     assert table.loc[1, ["status", "decision"]].tolist() == ["no_answers", "not scored"]
@@ -109,7 +109,7 @@ def test_score_matches_items_by_name(done, run):
         ("report class.csv --out out --top 3 --below 0", "found --below and --top"),
         ("report class.csv --out out --top 3 --lottery-key 7", "needs --ties lottery"),
         ("score absent.nc class.csv --out out --level 90", "--level must be"),
-        ("report class.csv --out out --groups school", '--groups: "school" is not'),
+        ("report class.csv --out out --groups school", '--groups: nothing matches "school"'),
         ("report class.csv --out out --top 3 --tie-break=-age", '--tie-break: "-age" is not'),
         ("league class.csv --out out", "--estimate and --se"),
         ("score class.csv class.csv --out out", "not a fit"),
@@ -119,6 +119,7 @@ def test_mistakes_exit_2_before_the_fit_and_write_nothing(
     run, tmp_path, monkeypatch, line, message
 ):
     monkeypatch.setattr("lib.fits.fitting.warmed_chains", None)
+    monkeypatch.setattr("lib.fits.grouping.calibration.Calibration.run", None)
     code, said = run(line)
     assert code == 2 and message in said
     assert [path.name for path in tmp_path.iterdir()] == ["class.csv"]
@@ -224,6 +225,11 @@ def test_every_keyword_of_the_readers_has_a_flag():
     for command, reader in (("report", lib.read_responses), ("league", lib.read_league)):
         flags = vars(cli.parser().parse_args([command, "file", "--out", "out"]))
         assert set(inspect.signature(reader).parameters) - set(flags) <= {"source", "like"}
+
+
+def test_every_keyword_of_the_fit_has_a_flag():
+    flags = vars(cli.parser().parse_args(["report", "file", "--out", "out"]))
+    assert set(inspect.signature(lib.fit).parameters) - set(flags) == {"responses", "progress"}
 
 
 def test_compiling_is_announced_once_and_only_when_it_happens(capsys):

@@ -15,6 +15,12 @@ _MOST_NAMED = 5  # groups, each with its own marker
 _MARKERS = "osD^v"
 
 
+def invariance_height(found: Invariance) -> float:
+    """A height in inches that gives each item its row."""
+    items, groups = found.table[["item", "group"]].nunique()
+    return float(1.3 + min(items, _MOST_ITEMS) * (0.22 if 1 < groups <= _MOST_NAMED else 0.19))
+
+
 @style.styled
 def invariance(found: Invariance, ax: Axes | None = None) -> Axes:
     """Each item's effect in each group. A flagged one is coloured, and has its 90 % interval.
@@ -38,7 +44,7 @@ def invariance(found: Invariance, ax: Axes | None = None) -> Axes:
     offsets = (codes - codes.max() / 2) * 0.7 / len(groups) * named
     table = table.assign(row=items.get_indexer(pd.Index(table["item"])) + offsets)
 
-    ax = style.axes(ax, 1.3 + len(items) * (0.22 if named else 0.19))
+    ax = style.axes(ax, invariance_height(found))
     ax.axvspan(-SMALLEST_EFFECT, SMALLEST_EFFECT, color=style.FAINT, alpha=0.6, linewidth=0)
     ax.axvline(0, color=style.GREY, linewidth=0.8)
     for code in range(len(groups) if named else 1):

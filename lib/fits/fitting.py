@@ -21,6 +21,7 @@ from lib.fits.grouping.covariates import covariates_of
 from lib.fits.grouping.terms import Groups, Terms
 from lib.fits.item import Fit
 from lib.fits.keywords.anchors import AnchorsLike, resolve_anchors
+from lib.fits.keywords.columns import named_columns
 from lib.fits.league import LeagueFit, with_year
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
 from lib.models.items import item_model
@@ -130,7 +131,11 @@ def fit(
     check_bundles(bundles)
     if retest is not None:
         check_share("retest", retest, 0.8)
-    known, checked = resolve_anchors(anchors, as_responses(responses, model=model), chosen, scale)
+    named = named_columns(
+        {"groups": groups, "weights": weights, "clusters": clusters, "strata": strata}
+        | {"covariates": covariates, "replicates": replicates}
+    )
+    known, checked = resolve_anchors(anchors, as_responses(responses, model, named), chosen, scale)
     given = named_bundles(bundles, checked) if isinstance(bundles, Mapping) else None
     sample = sample_of(checked, weights, clusters, replicates, strata, replicate_factor)
     grouped = None if groups is None else Groups.of(checked, groups)

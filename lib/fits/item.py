@@ -417,14 +417,14 @@ class Fit(BaseFit):
         """
         return self.grouped_by(by)._group_league
 
-    def grouped_by(self, by: ColumnLike | None) -> "Fit":
+    def grouped_by(self, by: ColumnLike | None, keyword: str = "by") -> "Fit":
         """This fit if it has these groups, and otherwise the same model fitted with them."""
         own = self.terms.groups
         if by is None and own is None:
             raise InputError('Say which groups: give the name of a column, such as "school".')
         if by is None:
             return self
-        groups = Groups.of(self.responses, by, "by")
+        groups = Groups.of(self.responses, by, keyword)
         if own and np.array_equal(own.of_row, groups.of_row) and own.labels.equals(groups.labels):
             return self
         key = groups.of_row.tobytes() + repr((groups.column, groups.labels.tolist())).encode()
@@ -702,6 +702,10 @@ class Fit(BaseFit):
     def scorer(self, name: str) -> Scorer:
         """The fit itself."""
         return self
+
+    def regressed(self, groups: str | None) -> "Fit":
+        """The fit itself, or the same model fitted with these `groups`."""
+        return self if groups is None else self.grouped_by(groups, "groups")
 
     def blanks_known(self, blanks: str | None) -> bool:
         """Whether the user has said what a blank means. They cannot now contradict the fit."""

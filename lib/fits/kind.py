@@ -20,11 +20,13 @@ from lib.data.responses import Responses
 from lib.dependence.given import Bundles
 from lib.errors import InputError
 from lib.fits.core import FitCore, Settings
+from lib.fits.grouping.terms import Terms
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
 from lib.models.items import Items
 from lib.models.priors import Prior
 from lib.posterior.item_fit import FittedItems
+from lib.posterior.membership import ColumnLike
 from lib.posterior.waist import Limits
 from lib.sampler.draws import Draws
 
@@ -89,6 +91,30 @@ class Scorer(Protocol):
 
     def score(self, new: object, level: float | None = None) -> pd.DataFrame:
         """One row for each new person."""
+
+
+class Regressed(Protocol):
+    """A fit whose model can hold groups, covariates and a sampling design; see `Fit`."""
+
+    terms: Terms
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The labelled lines of the printed summary."""
+
+    def groups(self, *, level: float) -> pd.DataFrame:
+        """One row for each group."""
+
+    def group_league(self) -> Any:
+        """A fit whose units are the groups."""
+
+    def slopes(self, level: float) -> pd.DataFrame:
+        """One row for each covariate."""
+
+    def survey_means(self, by: ColumnLike | None, *, level: float) -> pd.DataFrame:
+        """Weighted means, with the design's errors."""
+
+    def plausible_values(self, n: int) -> pd.DataFrame:
+        """One row for each input row."""
 
 
 class FitKind(FitCore):
@@ -235,6 +261,12 @@ class FitKind(FitCore):
     def scorer(self, name: str) -> Scorer:
         """What scores newcomers against this fit, which an error calls `name`."""
         raise InputError(f"{name} is {self.called}, which has no items to score answers on.")
+
+    # Groups.
+
+    def regressed(self, groups: str | None) -> Regressed | None:
+        """The fit with these `groups` in its model, or else its own; None if it can have none."""
+        return None
 
     # Blanks.
 

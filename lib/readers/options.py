@@ -1,13 +1,13 @@
 """What a user can say about a table of responses, or a league table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pandas.api.types import is_scalar
 
 from lib.data.coding import MAX_SCORE
 from lib.errors import InputError, check_count, check_option, check_switch, wrong
-from lib.headings import Names, check_column_name, check_names, entries
+from lib.headings import Names, check_column_name, check_names, entries, matching
 from lib.models.items import item_model
 
 
@@ -27,6 +27,7 @@ class Options:
     reverse: Names = None
     drop: Names = None
     keep: Names = None
+    carry: Names | Mapping[str, Names] = None
     equivalent_groups: bool = False
     repeats: str | None = None
     item_column: str | None = None
@@ -49,6 +50,8 @@ class Options:
             check_column_name(name, getattr(self, name))
         for name in ("items", "reverse", "drop", "keep"):
             check_names(name, getattr(self, name))
+        for name, names in self._carried.items():
+            check_names(name, names)
         if not all(map(_is_cell, entries(self.missing))):
             raise wrong("missing", "a code or a list of codes, such as 99", self.missing)
         cells = {"correct": self.correct, "wave": self.wave}
@@ -61,6 +64,15 @@ class Options:
     def binary(self) -> bool:
         """Whether the model, if one was named, takes only right and wrong."""
         return self.model is not None and not item_model(self.model).partial_credit
+
+    @property
+    def _carried(self) -> Mapping[str, Names]:
+        return self.carry if isinstance(self.carry, Mapping) else {"carry": self.carry}
+
+    def carried(self, columns: Sequence[str]) -> dict[str, str]:
+        """The `columns` that are said to describe the persons, each with the flag that says so."""
+        flags = {f"--{keyword}": names for keyword, names in self._carried.items()}
+        return {x: flag for flag, names in flags.items() for x in matching(names, columns, flag)}
 
     def check_for_newcomers(self) -> None:
         """Refuse the options that a fit has already settled."""

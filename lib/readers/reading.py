@@ -38,6 +38,7 @@ def read_responses(
     reverse: Names = None,
     drop: Names = None,
     keep: Names = None,
+    carry: Names | Mapping[str, Names] = None,
     equivalent_groups: bool = False,
     repeats: str | None = None,
     item_column: str | None = None,
@@ -57,6 +58,8 @@ def read_responses(
       UTF-16 or Windows-1252.
     - `id`: the column that names the persons. `repeats`: keep the "first" or "last" of repeats.
     - `items`, `drop`: the columns that are, or are not, items: names or patterns such as `"Q*"`.
+    - `carry`: columns that describe the persons, such as a 0/1 covariate or a school's code. They
+      are never taken for items or ids. A mapping lists them under the keywords of `lib.fit`.
     - `missing`: a code, or a list of codes, for no answer.
     - `correct`: which of two codes means right. `key`: each item's right option, as a mapping or
       a file; `"A|C"` accepts either. `max_score`: vouches for scores up to this one.
@@ -89,6 +92,7 @@ def read_responses(
         reverse=reverse,
         drop=drop,
         keep=keep,
+        carry=carry,
         equivalent_groups=equivalent_groups,
         repeats=repeats,
         item_column=item_column,
@@ -141,9 +145,11 @@ def read_league(
     return to_league(Source(source, sheet, Encoding.checked(encoding)), options)
 
 
-def as_responses(data: object, model: str | None = None) -> Responses:
+def as_responses(
+    data: object, model: str | None = None, carry: Mapping[str, Names] | None = None
+) -> Responses:
     """Check a `Responses`, a DataFrame or a 2-D array of item scores for use under `model`."""
-    options = Options(model=model)
+    options = Options(model=model, carry=carry)
     if isinstance(data, str | PathLike):
         raise InputError(f"{str(data)!r} is a name, not data: use lib.read_responses(path) first.")
     if not isinstance(data, Responses):

@@ -4,24 +4,30 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import pandas as pd
 from numba.core import event
 
 from lib.decisions.selection import select, unconverged
-from lib.errors import ConvergenceError, InputError
+from lib.errors import ConvergenceError, InputError, as_path
 from lib.fits.base import BaseFit
 from lib.fits.fitting import fit, fit_estimates
+from lib.fits.grouping.terms import Groups
+from lib.fits.keywords.anchors import is_saved_fit
 from lib.fits.loading import load
 from lib.fits.standards import Standards
 from lib.fits.stopping import way_out
 from lib.readers.reading import read_league, read_responses
-from lib.report.folder import DIAGNOSTICS, PRODUCTS, write_report
+from lib.report.folder import DIAGNOSTICS, PRODUCTS, check_content, write_report
 from lib.report.request import Request
 from lib.report.results import bullets, own_cautions
 from lib.report.sheets import write_csv, write_workbook
 from lib.writing import check_free, staged
+
+Kind = TypeVar("Kind", bound=BaseFit)
 
 
 class _CompileNotice(event.Listener):
@@ -43,21 +49,37 @@ def compile_notice() -> Iterator[None]:
         yield
 
 
-def report(request: Request, with_sensitivity: bool) -> None:
-    """From a file of answers to a folder of results."""
+def report(request: Request, rank: str = "persons", **more: Any) -> None:
+    """From a file of answers to a folder of results. `more` is what only a test's report holds."""
+    check_content(plausible_values=more.get("plausible_values"))
+    if rank == "groups":
+        request.check_for_groups(**more)
     check_free(request.out, PRODUCTS, request.force, request.inputs)
-    responses = read_responses(request.file, model=request.fitting["model"], **request.reading)
+    reading: dict[str, Any] = request.reading | {
+        "model": request.fitting["model"],
+        "carry": request.carried,
+    }
+    responses = read_responses(request.file, **reading)
     print(f"Read {request.file.name}: {responses}", flush=True)
-    request.check_responses(responses)
-    fitted = _converged(fit(responses, **request.fitting, on_unconverged="keep"), request)
-    selection = select(fitted, **request.selecting) if request.selecting else None
-    compared = None
-    if with_sensitivity:
+    fitting = request.fitting_for(responses)
+    if rank == "groups":
+        request.check_against(Groups.of(responses, fitting["groups"]).labels, pd.DataFrame())
+    else:
+        request.check_responses(responses)
+    earlier: Any = None
+    if "anchors" in fitting and is_saved_fit(as_path("anchors", fitting["anchors"])):
+        earlier = fitting["anchors"] = load(fitting["anchors"])
+    fitted = _converged(fit(responses, **fitting, on_unconverged="keep"), request)
+    if earlier is not None:
+        more["gain"] = fitted.gain(earlier, request.content.get("level", 0.9))
+    if more.pop("sensitivity", False):
         from lib.comparison.sensitivity import sensitivity
 
-        shared = {k: x for k, x in request.fitting.items() if k not in ("prior", "scale")}
-        compared = sensitivity(responses, **shared)
-    _finish(fitted, request, selection=selection, sensitivity=compared)
+        shared = fitting.keys() & signature(sensitivity).parameters
+        more["sensitivity"] = sensitivity(responses, **{name: fitting[name] for name in shared})
+    ranked = fitted.group_league() if rank == "groups" else fitted
+    selection = select(ranked, **request.selecting) if request.selecting else None
+    _finish(ranked, request, selection=selection, **more)
 
 
 def league(request: Request, lower_is_better: bool) -> None:
@@ -103,6 +125,11 @@ def score(request: Request, saved: Path) -> None:
     ranks = f"Each is ranked alone among the {fitted.n_persons:,} fitted persons; 1 is the lowest."
     later = [note for note in persons.attrs["notes"] if note not in responses.notes]
     judged = _judged_by(scorer.standards)
+    if fitted.settings.conditioned:
+        later.append(
+            "The fitted persons were scored given their groups and covariates. New persons are "
+            "scored on their answers alone, so equal answers may not get equal results."
+        )
     about += [*(("Note", note) for note in later), ("Ranks", ranks), *judged]
     about += request.provenance(saved)
     with staged(request.out) as scratch:
@@ -133,7 +160,7 @@ def _judged_by(standards: Standards) -> list[tuple[str, str]]:
     return [("Tiers", tiers), ("Selection", said)]
 
 
-def _converged(fitted: BaseFit, request: Request) -> BaseFit:
+def _converged(fitted: Kind, request: Request) -> Kind:
     if fitted.converged or request.keep_unconverged:
         return fitted
     if any((request.out / name).exists() for name in PRODUCTS if name != DIAGNOSTICS):

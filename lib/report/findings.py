@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lib.decisions.rules import fill
 from lib.decisions.tiers import Tiers
@@ -35,6 +36,12 @@ def pairs_in_order(fit: BaseFit) -> float:
     counts = np.bincount(bins, fit.posteriors.sizes)
     apart = counts @ np.tril(exceedance(fit.posteriors, bins), -1) @ counts
     return float((apart + counts @ (counts - 1) / 4) / (persons * (persons - 1) / 2))
+
+
+def typical_span(table: pd.DataFrame) -> int:
+    """The median number of ranks in the intervals of this table."""
+    spans = (table["rank_upper"] - table["rank_lower"] + 1).dropna()
+    return int(np.quantile(spans, 0.5, method="higher"))
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,16 @@ from lib.decisions.tiers import check_rates, tiers
 from lib.errors import (
     InputError,
     as_path,
+    check_count,
     check_share,
     check_switch,
     check_type,
     wrong,
 )
 from lib.fits.base import BaseFit, check_fit
+from lib.linking.gain import Gain
 from lib.posterior.membership import column
+from lib.report.background import Background
 from lib.report.page import render
 from lib.report.results import Results
 from lib.report.sheets import write_csv, write_workbook
@@ -26,22 +29,27 @@ from lib.writing import check_free, staged
 if TYPE_CHECKING:
     from lib.comparison.sensitivity import Sensitivity
 
+MOST_PLAUSIBLE_VALUES = 100
 DIAGNOSTICS = "diagnostics.csv"
 PRODUCTS = (
     "report.html",
     "persons.csv",
     "items.csv",
     "pairs.csv",
+    "groups.csv",
+    "plausible_values.csv",
     "results.xlsx",
     "fit.nc",
     DIAGNOSTICS,
 )
 
 
-def check_content(level: float = 0.9, **rates: float) -> None:
+def check_content(level: float = 0.9, plausible_values: int | None = None, **rates: float) -> None:
     """Raise an `InputError` unless these keywords of `write_report` are in range."""
     check_share("level", level, 0.9)
     check_rates(**rates)
+    if plausible_values is not None:
+        check_count("plausible_values", plausible_values, 1, MOST_PLAUSIBLE_VALUES)
 
 
 def _is_texts(lines: object) -> bool:
@@ -55,6 +63,8 @@ def write_report(
     selection: Selection | None = None,
     sensitivity: "Sensitivity | None" = None,
     groups: str | None = None,
+    gain: Gain | None = None,
+    plausible_values: int | None = None,
     level: float = 0.9,
     misorder_rate: float = 0.05,
     boundary_rate: float = 0.1,
@@ -66,10 +76,15 @@ def write_report(
 ) -> Results:
     """Write report.html, results.xlsx, fit.nc and the main tables as CSV into the folder `out`.
 
-    The page is one file that needs no network. `selection` and `sensitivity` are results of
-    `lib.select` and `lib.sensitivity`, and `groups` names a column whose groups are compared.
-    The two rates are those of `lib.tiers`. fit.nc keeps the level, the tiers and the selection,
-    for `Fit.score`.
+    The page is one file that needs no network. `selection`, `sensitivity` and `gain` are results
+    of `lib.select`, `lib.sensitivity` and `Fit.gain`. The two rates are those of `lib.tiers`.
+    fit.nc keeps the level, the tiers and the selection, for `Fit.score`.
+
+    A fit's own groups, covariates, sampling design, forms and anchors are all reported. `groups`
+    names another column of groups, for which the model is fitted again; the persons' results and
+    fit.nc stay those of `fit`. To select among groups, report `Fit.group_league` instead.
+    `plausible_values` is the number of `Fit.plausible_values` to write for each person.
+
     `notes` and `provenance` add to the record of what was read and how. Nothing is written unless
     all of it can be, and earlier results are replaced only with `force`.
 
@@ -81,12 +96,15 @@ def write_report(
     ['fit.nc', 'items.csv', 'pairs.csv', 'persons.csv', 'report.html', 'results.xlsx']
     """
     check_fit(fit)
-    check_content(level=level, misorder_rate=misorder_rate, boundary_rate=boundary_rate)
+    check_content(level, plausible_values, misorder_rate=misorder_rate, boundary_rate=boundary_rate)
     check_type("selection", selection, Selection | None, "a result of lib.select")
     if sensitivity is not None:
         from lib.comparison.sensitivity import Sensitivity
 
         check_type("sensitivity", sensitivity, Sensitivity, "a result of lib.sensitivity")
+    check_type("gain", gain, Gain | None, "a result of Fit.gain")
+    if plausible_values is not None and fit.regressed(None) is None:
+        raise InputError(f"--plausible-values needs a test's persons, and this is {fit.called}.")
     check_switch("lower_is_better", lower_is_better)
     check_type("title", title, str, "text")
     notes = [notes] if isinstance(notes, str) else notes
@@ -104,16 +122,25 @@ def write_report(
     check_free(folder, PRODUCTS, force, ())
     levels = tiers(fit, misorder_rate, boundary_rate)
     saved = fit.as_reported(level, levels, selection)
-    means = None if groups is None else fit.groups(groups, level=level)
+    background = Background(fit, groups, level, (misorder_rate, boundary_rate), gain)
     results = Results(
-        fit, title, level, levels, selection, means, sensitivity, lower_is_better, notes, provenance
+        fit,
+        title,
+        level,
+        levels,
+        selection,
+        background,
+        sensitivity,
+        lower_is_better,
+        notes,
+        provenance,
     )
     sheets = {
         f"{results.noun.capitalize()}s": results.persons,
         "Items": results.items,
         "Pairs": results.written_pairs,
         "Tiers": levels.table,
-        "Groups": means,
+        **background.sheets(),
         "Audit": None if fit.default_audit is None else fit.default_audit.table.reset_index(),
         "Sensitivity": None if sensitivity is None else sensitivity.contrasts,
         "Diagnostics": fit.diagnostics(),
@@ -123,6 +150,7 @@ def write_report(
             "Summary",
             " ".join(filter(None, (results.warning, fit.parts_warning, results.findings.verdict))),
         ),
+        *background.summary(),
         ("Audit", fit.audit_warning or fit.audit_verdict),
         *([("Errors", fit.allowance)] if fit.allowance else []),
         *(("Bundle", f"{name}: {items}") for name, items in results.bundles),
@@ -140,6 +168,11 @@ def write_report(
         tables = {name: table for name, table in sheets.items() if table is not None}
         for name in tables.keys() & {"Items", "Pairs"}:
             write_csv(tables[name], scratch / f"{name.lower()}.csv")
+        if background.groups is not None:
+            write_csv(background.groups, scratch / "groups.csv")
+        if plausible_values is not None:
+            values = background.plausible_values(plausible_values)
+            write_csv(values, scratch / "plausible_values.csv", fit.extras.shape[1])
         write_workbook(tables, about, scratch / "results.xlsx")
         saved.save(scratch / "fit.nc")
     return results

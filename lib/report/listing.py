@@ -1,4 +1,4 @@
-"""The table of persons in the form that the page sorts and searches.
+"""The tables of persons and of groups, in the form that the page sorts and searches.
 
 A column is its distinct texts in sorted order, and each row's index into them. That is small,
 since few results are distinct, and the page needs no rules of its own for formatting or sorting.
@@ -65,21 +65,41 @@ def columns(results: Results) -> list[ListedColumn]:
     return list(_columns(ordered.head(MOST_ROWS), results))
 
 
-def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
-    number = f"{{:z,.{decimals(table['psd'])}f}}"
-    interval = f"{100 * results.level:g}% interval"
-    extras = table.iloc[:, table.shape[1] - results.fit.extras.shape[1] :].iloc[:, :_MOST_EXTRAS]
-    yield ListedColumn.of_texts("Id" if results.fit.has_ids else "Row", table["id"])
-    if results.selection is not None:
-        yield ListedColumn.of_texts("Decision", table["decision"])
-        yield ListedColumn.of_numbers("Probability", "{:.0%}", table["probability"])
+def group_columns(results: Results) -> list[ListedColumn]:
+    """The same for the groups of a test's persons."""
+    assert results.groups is not None
+    table = results.groups.sort_values("rank_mean", ascending=False, kind="stable").head(MOST_ROWS)
+    number = f"{{:z,.{decimals(table['sd'])}f}}"
+    value = "Mean at average covariates" if results.background.value_added else "Mean"
+    return [
+        ListedColumn.of_texts("Group", table["group"]),
+        *_rank_columns(table, results.level),
+        ListedColumn.of_numbers("Persons", "{:,.0f}", table["n"]),
+        ListedColumn.of_numbers(value, number, table["mean"]),
+        ListedColumn.of_numbers("SD", number, table["sd"]),
+        ListedColumn.of_numbers("From", number, table["lower"]),
+        ListedColumn.of_numbers("To", number, table["upper"]),
+    ]
+
+
+def _rank_columns(table: pd.DataFrame, level: float) -> Iterator[ListedColumn]:
     yield ListedColumn.of_numbers("Tier", "{:.0f}", table["tier"])
     yield ListedColumn.of_numbers(
         "Expected rank", "{:,.1f}" if len(table) < 1000 else "{:,.0f}", table["rank_mean"]
     )
     yield ListedColumn.of_numbers(
-        interval, "{:,.0f}–{:,.0f}", table["rank_lower"], table["rank_upper"]
+        f"{100 * level:g}% interval", "{:,.0f}–{:,.0f}", table["rank_lower"], table["rank_upper"]
     )
+
+
+def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
+    number = f"{{:z,.{decimals(table['psd'])}f}}"
+    extras = table.iloc[:, table.shape[1] - results.fit.extras.shape[1] :].iloc[:, :_MOST_EXTRAS]
+    yield ListedColumn.of_texts("Id" if results.fit.has_ids else "Row", table["id"])
+    if results.selection is not None:
+        yield ListedColumn.of_texts("Decision", table["decision"])
+        yield ListedColumn.of_numbers("Probability", "{:.0%}", table["probability"])
+    yield from _rank_columns(table, results.level)
     yield ListedColumn.of_numbers("Percentile", "{:.0f}", table["percentile_mean"])
     for heading, values, whole in results.fit.shown_inputs(table):
         yield ListedColumn.of_numbers(heading, "{:.0f}" if whole else number, values)

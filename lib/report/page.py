@@ -5,119 +5,34 @@ import hashlib
 import io
 import json
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
-import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lib.auditing.result import Audit
+from lib.checks.invariance import Invariance
+from lib.decisions.tiers import Tiers
 from lib.figures import style
 from lib.figures.auditing import AUDIT_HEIGHT, audit
+from lib.figures.linking import invariance, invariance_height
 from lib.figures.pairs import MAP_HEIGHT, pair_map
 from lib.figures.people import height_for
 from lib.figures.population import population_density
 from lib.figures.ranks import caterpillar
+from lib.fits.base import BaseFit
 from lib.report import listing
-from lib.report.results import BOTH_WAYS, Results
+from lib.report.groups import LEAST_COMPARED, MOST_COMPARED
+from lib.report.results import Results
+from lib.report.tables import PageTable, page_tables
 
 _HERE = Path(__file__).parent
 _PAGE_ROWS = 50
-_MOST_LISTED = 200
-_MOST_PAIRS = 15
 _PHONE_WIDTH = 3.9  # inches, so that labels keep their size on a narrow screen
-
-_ITEMS = {
-    "item": ("Item", "{}"),
-    "bundle": ("Bundle", "{}"),
-    "flag": ("Flag", "{}"),
-    "difficulty": ("Difficulty", "{:z.2f}"),
-    "difficulty_sd": ("SD", "{:.2f}"),
-    "discrimination": ("Discrimination", "{:.2f}"),
-    "guessing": ("Guessing", "{:.2f}"),
-    "item_rest": ("Item-rest correlation", "{:z.2f}"),
-    "infit": ("Infit", "{:.2f}"),
-    "outfit": ("Outfit", "{:.2f}"),
-}
-_PAIRS = {
-    "first": ("Item", "{}"),
-    "second": ("With", "{}"),
-    "n": ("Persons", "{:,}"),
-    "q3": ("Q3", "{:z.2f}"),
-    "expected": ("Expected", "{:z.2f}"),
-    "excess": ("Excess", "{:z.2f}"),
-    "bundle": ("Bundle", "{}"),
-}
-_DIAGNOSTICS = {
-    "quantity": ("Quantity", "{}"),
-    "rhat": ("R-hat", "{:.3f}"),
-    "ess_bulk": ("Effective draws", "{:,.0f}"),
-}
-_FEW = {
-    "id": ("Id", "{}"),
-    BOTH_WAYS[0]: ("Percentile if blanks were not asked", "{:.0f}"),
-    BOTH_WAYS[1]: ("Percentile if blanks are wrong", "{:.0f}"),
-}
-_SELECTED_GROUPS = {
-    "group": ("Group", "{}"),
-    "n": ("Size", "{:,}"),
-    "selected": ("Selected", "{:,}"),
-    "tied": ("Tied", "{:,}"),
-    "expected_false_alarms": ("Expected false alarms", "{:,.1f}"),
-    "expected_misses": ("Expected misses", "{:,.1f}"),
-}
-_TIERS = {
-    "tier": ("Tier", "{}"),
-    "size": ("Size", "{:,}"),
-    "first_rank": ("From rank", "{:,}"),
-    "last_rank": ("To rank", "{:,}"),
-    "boundary_rate": ("Pairs misordered with the tier below", "{:.1%}"),
-}
-_CONTRASTS = {
-    "alternative": ("Method", "{}"),
-    "statistic": ("Statistic", "{}"),
-    "distance": ("Change", "{:.3f}"),
-    "seeds": ("Between seeds", "{:.3f}"),
-    "net": ("Net", "{:z.3f}"),
-    "threshold": ("Threshold", "{:.3f}"),
-    "verdict": ("Verdict", "{}"),
-}
-_STATISTICS = {
-    "^median_move$": "Median move, in SDs",
-    "^ks_forgiving$": "Distance between distributions",
-    "^sd_ratio$": "Ratio of SDs",
-    "^share_moved$": "Share whose percentile moves",
-    "^jaccard_top_10$": "Overlap of the top tenth",
-    "^share_change_": "Share above ",
-}
-
-
-class PageTable(NamedTuple):
-    """Formatted cells, which columns hold numbers, and how many rows were left off."""
-
-    headings: list[str]
-    numeric: list[bool]
-    rows: list[tuple[str, ...]]
-    more: int
-
-
-def _table(
-    frame: pd.DataFrame, formats: Mapping[str, tuple[str, str]], most: int = _MOST_LISTED
-) -> PageTable:
-    names = [name for name in formats if name in frame]
-    numeric = [formats[name][1] != "{}" for name in names]
-
-    def cell(name: str, value: Any) -> str:
-        written = "" if pd.isna(value) else formats[name][1].format(value)
-        return written if formats[name][1] == "{}" else written.replace("-", "−")
-
-    cells = [[cell(name, value) for value in frame[name].head(most)] for name in names]
-    rows = list(zip(*cells, strict=True))
-    return PageTable([formats[name][0] for name in names], numeric, rows, len(frame) - len(rows))
 
 
 @style.styled
@@ -144,6 +59,17 @@ def _audit_picture(found: Audit | None) -> dict[str, str] | None:
     return _picture(lambda ax: audit(found, ax), AUDIT_HEIGHT)
 
 
+def _ranks_picture(fit: BaseFit, tiers: Tiers, level: float) -> dict[str, str]:
+    height = height_for(fit.n_persons)
+    return _picture(lambda ax: caterpillar(fit, ax, tiers=tiers, level=level), height)
+
+
+def _effects_picture(found: Invariance | None) -> dict[str, str] | None:
+    if found is None:
+        return None
+    return _picture(lambda ax: invariance(found, ax), invariance_height(found))
+
+
 @style.styled
 def _pairs_picture(results: Results) -> dict[str, str] | None:
     """The map is square, so a phone has room for fewer names, and gets a drawing of its own."""
@@ -157,48 +83,31 @@ def _pairs_picture(results: Results) -> dict[str, str] | None:
     return found
 
 
-def _tables(results: Results) -> dict[str, PageTable]:
-    fit, persons = results.fit, results.persons
-    checks = fit.diagnostics().dropna(subset="rhat").sort_values(["passes", "ess_bulk"]).head(5)
-    tables = {
-        "tiers": _table(results.tiers.table[::-1], _TIERS),
-        "diagnostics": _table(checks, _DIAGNOSTICS),
-    }
-    unbundled = [] if results.bundles else ["bundle"]
-    if results.items is not None:
-        items = results.items.drop(columns=[*fit.fixed_item_columns, *unbundled])
-        tables["items"] = _table(items, _ITEMS, len(items))
-    if results.pairs is not None:
-        flagged = results.pairs.query("flag != ''").drop(columns=unbundled)
-        tables["pairs"] = _table(flagged, _PAIRS, _MOST_PAIRS)
-    if BOTH_WAYS[0] in persons:
-        tables["few"] = _table(persons[persons["status"] == "few_answers"], _FEW)
-    if results.selection is not None and results.selection.groups is not None:
-        tables["selected_groups"] = _table(results.selection.groups, _SELECTED_GROUPS)
-    if results.groups is not None:
-        number = f"{{:z,.{listing.decimals(results.groups['sd'])}f}}"
-        formats = {"group": ("Group", "{}"), "n": ("Size", "{:,}"), "mean": ("Mean", number)}
-        formats |= {"lower": ("From", number), "upper": ("To", number)}
-        formats |= {"rank_lower": ("Lowest rank", "{:,}"), "rank_upper": ("Highest rank", "{:,}")}
-        tables["groups"] = _table(results.groups, formats)
-    if results.sensitivity is not None:
-        from lib.comparison.families import FAMILIES
+class Sortable(NamedTuple):
+    """A long table: its first rows for a page without scripts, and all of it as JSON."""
 
-        verdicts = results.sensitivity.verdicts.loc["K1"].reset_index()
-        titles = {family: (title, "{}") for family, title in FAMILIES.items()}
-        tables["verdicts"] = _table(verdicts, {"alternative": ("Method", "{}")} | titles)
-        judged = results.sensitivity.contrasts.query("contrast == 'K1' and verdict != ''")
-        words = judged.assign(statistic=judged["statistic"].replace(_STATISTICS, regex=True))
-        tables["contrasts"] = _table(words, _CONTRASTS)
-    return tables
+    first: PageTable
+    data: Markup
+
+    @classmethod
+    def of(cls, columns: list[listing.ListedColumn], total: int) -> "Sortable":
+        """`total` counts the rows that are left off the page too."""
+        rows = len(columns[0].codes)
+        first = [
+            tuple(c.texts[c.codes[at]] for c in columns) for at in range(min(rows, _PAGE_ROWS))
+        ]
+        headings, numeric = [c.heading for c in columns], [c.numeric for c in columns]
+        data = json.dumps([vars(column) for column in columns], separators=(",", ":"))
+        table = PageTable(headings, numeric, first, total - rows)
+        return cls(table, Markup(data.replace("<", "\\u003c")))
 
 
 def render(results: Results) -> str:
     """The page. Every text from the user is escaped, and the only script allowed is its own."""
-    fit, level, columns = results.fit, results.level, listing.columns(results)
-    rows = len(columns[0].codes)
-    first = [tuple(c.texts[c.codes[row]] for c in columns) for row in range(min(rows, _PAGE_ROWS))]
-    data = json.dumps([vars(column) for column in columns], separators=(",", ":"))
+    fit, level, background = results.fit, results.level, results.background
+    listings = {"persons": Sortable.of(listing.columns(results), len(results.persons))}
+    if ranked := background.ranked:
+        listings["groups"] = Sortable.of(listing.group_columns(results), len(ranked.table))
     script = (_HERE / "page.js").read_text("utf-8")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
@@ -210,22 +119,19 @@ def render(results: Results) -> str:
     return environment.get_template("page.html").render(
         results=results,
         fit=fit,
-        tables=_tables(results),
-        listed=PageTable(
-            [column.heading for column in columns],
-            [column.numeric for column in columns],
-            first,
-            len(results.persons) - rows,
-        ),
+        background=background,
+        tables=page_tables(results),
+        listings=listings,
         page_rows=_PAGE_ROWS,
-        caterpillar=_picture(
-            lambda ax: caterpillar(fit, ax, tiers=results.tiers, level=level),
-            height_for(fit.n_persons),
-        ),
+        most_compared=MOST_COMPARED,
+        least_compared=LEAST_COMPARED,
+        caterpillar=_ranks_picture(fit, results.tiers, level),
+        group_ranks=ranked and _ranks_picture(ranked.league, ranked.tiers, level),
+        drift=_effects_picture(background.drift),
+        invariance=_effects_picture(background.invariance),
         audit=_audit_picture(fit.default_audit),
         pair_map=_pairs_picture(results),
         population=_picture(lambda ax: population_density(fit, ax, level=level), 2.8),
-        data=Markup(data.replace("<", "\\u003c")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

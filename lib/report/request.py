@@ -14,8 +14,20 @@ from lib.decisions.specification import TARGETS, Rule, SelectionTarget, check_ro
 from lib.decisions.ties import check_policy
 from lib.errors import InputError, as_path, listing
 from lib.fits.answers.raw_scores import check_score_cut
+from lib.fits.keywords.columns import ONE_COLUMN, named_columns
+from lib.headings import Names, matching, one_column
 from lib.posterior.membership import check_grouped
 from lib.report.folder import check_content
+
+_OF_PERSONS = (
+    "by",
+    "tie_break",
+    "below_score",
+    "above_score",
+    "conditioned",
+    "plausible_values",
+    "sensitivity",
+)
 
 
 @dataclass(frozen=True)
@@ -47,8 +59,33 @@ class Request:
     @property
     def inputs(self) -> list[Path]:
         """The files that are read."""
-        key = self.reading.get("key")
-        return [self.file, *([as_path("key", key)] if key else [])]
+        others = {"key": self.reading.get("key"), "anchors": self.fitting.get("anchors")}
+        return [self.file, *(as_path(name, x) for name, x in others.items() if x is not None)]
+
+    @property
+    def carried(self) -> dict[str, Names]:
+        """The columns that the flags say describe the persons, by keyword."""
+        return {"carry": self.reading.get("carry")} | named_columns(self.fitting)
+
+    def fitting_for(self, responses: Responses) -> dict[str, Any]:
+        """The keywords of `lib.fit`, with each pattern replaced by the headings that it matches."""
+        columns, found = list(responses.extras), dict(self.fitting)
+        for name, given in named_columns(self.fitting).items():
+            find: Any = one_column if name in ONE_COLUMN else matching
+            found[name] = find(given, columns, f"--{name}")
+        return found
+
+    def check_for_groups(self, **others: object) -> None:
+        """Refuse what a report whose units are groups cannot hold, here or among `others`."""
+        if "groups" not in self.fitting:
+            raise InputError("To rank groups, name their column with --groups.")
+        given = self.selecting | self.fitting | others
+        for keyword in _OF_PERSONS:
+            if keyword in given:
+                raise InputError(
+                    f"--{keyword.replace('_', '-')} is about persons, and this report is about "
+                    "groups. Leave it out, or leave out --rank."
+                )
 
     def provenance(self, *others: Path) -> list[tuple[str, str]]:
         """What is needed to repeat the command, and to know its input again."""

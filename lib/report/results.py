@@ -7,7 +7,6 @@ from importlib.metadata import version
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from lib.checks.pairs import check_pairs
@@ -18,7 +17,8 @@ from lib.decisions.tiers import Tiers
 from lib.dependence.given import MOST_ITEMS
 from lib.fits.base import BaseFit
 from lib.fits.kind import BlanksInDoubt
-from lib.report.findings import Findings
+from lib.report.background import Background
+from lib.report.findings import Findings, typical_span
 
 if TYPE_CHECKING:
     from lib.comparison.sensitivity import Sensitivity
@@ -26,10 +26,6 @@ if TYPE_CHECKING:
 BOTH_WAYS = ("percentile_blanks_missing", "percentile_blanks_wrong")
 PERSON_FIT = "person_fit"
 _MOST_PAIRS = 5000
-_GROUPS_CAUTION = (
-    "The model knows nothing of the groups, so it understates their differences by about the "
-    "reliability, and their intervals can miss."
-)
 
 
 def own_cautions(fit: BaseFit) -> list[str]:
@@ -68,7 +64,7 @@ class Results:
     level: float
     tiers: Tiers
     selection: Selection | None
-    groups: pd.DataFrame | None
+    background: Background
     sensitivity: "Sensitivity | None"
     lower_is_better: bool
     extra_notes: Sequence[str]
@@ -78,6 +74,11 @@ class Results:
     def noun(self) -> str:
         """What is ranked."""
         return self.fit.noun
+
+    @property
+    def groups(self) -> pd.DataFrame | None:
+        """The table of the groups that were compared; None if there are none."""
+        return self.background.groups
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -91,8 +92,7 @@ class Results:
         found += [x for x in self.tiers.cautions if x != unconverged(self.fit)]
         if self.person_flags is not None and (self.person_flags != "").any():
             found.append(_person_fit_caution(self.person_flags, self.fit.n_persons))
-        if self.groups is not None:
-            found.append(_GROUPS_CAUTION)
+        found += self.background.cautions
         if self.sensitivity is not None and not self.sensitivity.converged:
             found.append("Some of the fits that compare other methods did not converge.")
         return tuple(found)
@@ -170,8 +170,7 @@ class Results:
     @cached_property
     def findings(self) -> Findings:
         """The figures that open the report."""
-        spans = (self.persons["rank_upper"] - self.persons["rank_lower"] + 1).dropna()
-        span = int(np.quantile(spans, 0.5, method="higher"))
+        span = typical_span(self.persons)
         return Findings.of(self.fit, self.noun, self.tiers, span, self.level, self.lower_is_better)
 
     @property
@@ -187,7 +186,7 @@ class Results:
             *self.provenance,
             ("Version", f"rankbook {version('rankbook')}, with {libraries}"),
             ("Model", self.fit.title),
-            *self.fit.facts(),
+            *(dict(self.fit.facts()) | self.background.facts).items(),
             ("Seed", f"{settings.seed}, with {settings.warmup:,} warm-up iterations"),
         ]
 
@@ -202,5 +201,6 @@ class Results:
         lines += [f"  {found.figure} {found.label}" for found in self.findings.each()]
         audit = self.fit.audit_remedy if self.fit.audit_warning else self.fit.audit_verdict
         lines += [fill(line, 88) for line in (self.fit.allowance, audit) if line]
+        lines += [fill(line, 88) for _, line in self.background.summary()]
         lines += [fill(self.direction, 88), *bullets(self.cautions)]
         return "\n".join(lines + ([f"\n{self.selection}"] if self.selection else []))

@@ -13,6 +13,7 @@ from lib.fits.grouping.modelled import GroupEvidence, modelled_groups
 from lib.fits.grouping.regression import Regression
 from lib.fits.grouping.terms import Terms
 from lib.linking.drift import population_offsets
+from lib.linking.link import Link
 from lib.models.items import ItemModel
 from lib.models.priors import Prior
 from lib.posterior.item_fit import FittedItems
@@ -29,6 +30,7 @@ class GroupedFit(Protocol):
     model: ItemModel
     prior: str | Prior
     settings: Settings
+    link: Link | None
 
     @property
     def limits(self) -> Limits:
@@ -41,6 +43,10 @@ class GroupedFit(Protocol):
     @property
     def axis_label(self) -> str:
         """The name of θ, with its units after a comma."""
+
+    @property
+    def parts_warning(self) -> str:
+        """That the test measures several things, if it does."""
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
@@ -61,6 +67,10 @@ def league_of_groups(
         rng = np.random.default_rng([fit.settings.seed, 1])  # Not the linking error's stream.
         found = designed.group_evidence(fit.settings.scale == "standard", rng)
     facts = [line for line in fit.facts() if line[0] in _SOURCE_FACTS]
+    if terms.covariates.names:
+        slopes = zip(terms.covariates.names, designed.slopes.T, strict=True)
+        text = "; ".join(f"{x} (slope {b.mean():.3g} ± {b.std(ddof=1):.2g})" for x, b in slopes)
+        facts = [(label, text if label == "Covariates" else line) for label, line in facts]
     if len(terms.forms.names) > 1:
         errors = _linking_errors(fit, terms, found)
         found = found._replace(curves=found.curves._replace(offsets=found.curves.offsets + errors))
@@ -76,6 +86,7 @@ def league_of_groups(
         facts=facts,
         notes=fit.responses.notes,
         failure=fit.failure,
+        cautions=[*filter(None, [fit.parts_warning]), *(fit.link.cautions if fit.link else ())],
     )
     return GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)
 

@@ -1,13 +1,13 @@
 """Covariates of persons as columns of numbers: measures as they are, categories as indicators."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
-from lib.cells import distinct, token
+from lib.cells import distinct, number, token
 from lib.data.responses import Responses
 from lib.errors import InputError, listing, wrong
 from lib.posterior.membership import column
@@ -33,6 +33,8 @@ def covariates_of(responses: Responses, given: Any) -> Covariates:
     for name, values in _named(given).items():
         cells = column(responses, values, "covariates")[scored]
         found = _numbers_or_indicators(name, cells, responses.ids[scored])
+        if name in found:
+            _check_codes(name, found[name], responses.coding.missing, responses.ids[scored])
         names += found
         columns += found.values()
         if len(names) > MOST_COLUMNS:
@@ -89,6 +91,15 @@ def _check_given(name: str, missing: np.ndarray, ids: np.ndarray) -> None:
             f'covariates: "{name}" has no value for {listing(ids[missing])}. Fill it in, leave '
             'those persons out, or make it a category with a level such as "not known".'
         )
+
+
+def _check_codes(name: str, values: FloatArray, codes: Sequence[str], ids: np.ndarray) -> None:
+    """An age of 9 may be real although 9 means no answer. A code lies apart from the rest."""
+    coded = np.isin(values, [number(code) for code in codes])
+    real = np.unique(values[~coded])
+    if len(real) > 1:
+        reach = 2 * np.diff(real).max()
+        _check_given(name, coded & ((values < real[0] - reach) | (values > real[-1] + reach)), ids)
 
 
 def independent_columns(table: FloatArray) -> IntArray:

@@ -41,6 +41,7 @@ class Source:
     facts: Sequence[tuple[str, str]]
     notes: Sequence[str]
     failure: str  # of that fit's stopping rule
+    cautions: Sequence[str] = ()  # those that bear on the groups too
 
 
 class GroupFit(RankedUnits):
@@ -127,6 +128,11 @@ class GroupFit(RankedUnits):
         """The labelled lines of the printed summary."""
         own = [line for line in super().facts() if line[0] in ("Reliability", "Population")]
         return [*own, *((label, text) for label, text in self.source.facts)]
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What a reader should know before using the results, and how the data were read."""
+        return (*self.source.cautions, *super().cautions)
 
     # What `FitKind` asks for.
 

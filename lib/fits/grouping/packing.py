@@ -1,5 +1,6 @@
 """A fit's terms and effects as arrays and a description, as a file holds them."""
 
+import io
 from dataclasses import fields, replace
 from typing import Any
 
@@ -42,12 +43,18 @@ def pack_terms(terms: Terms, regression: Regression | None) -> Packed:
     }
     if groups:
         arrays["group_of_row"] = ("person", groups.of_row)
-        labels = [x if isinstance(x, int | float) else str(x) for x in groups.labels.tolist()]
-        about["groups"] = {"labels": labels, "column": groups.column}
+        arrays["group_labels_parquet"] = ("label_byte", _as_bytes(groups.labels))
+        about["groups"] = {"column": groups.column}
     for name, axis in _AXES.items() if regression else ():
         arrays[f"regression_{name}"] = (("chain", "draw", axis), getattr(regression.draws, name))  # type: ignore[union-attr]
     of_sample, sample = pack_sample(terms.sample) if terms.sample else ({}, {})
     return Packed(arrays | of_sample, {"terms": about} | sample)
+
+
+def _as_bytes(labels: pd.Index) -> np.ndarray:
+    """Parquet keeps dates and categories as they are. Labels of several types become text."""
+    labels = labels.map(str) if labels.inferred_type.startswith("mixed") else labels
+    return np.frombuffer(pd.DataFrame({"label": labels}).to_parquet(), np.uint8)
 
 
 def unpack_terms(
@@ -58,7 +65,8 @@ def unpack_terms(
     if (about := description.get("terms")) is None:
         return terms, None
     if "groups" in about:
-        labels, name = pd.Index(about["groups"]["labels"]), about["groups"]["column"]
+        written = pd.read_parquet(io.BytesIO(arrays["group_labels_parquet"].tobytes()))
+        labels, name = pd.Index(written["label"]).rename(None), about["groups"]["column"]
         terms = replace(terms, groups=Groups(arrays["group_of_row"], labels, name))
     forms = about["forms"] | {"names": tuple(about["forms"]["names"])}
     terms = replace(

@@ -36,7 +36,7 @@ def resolve_anchors(
 def _read(given: object, model: ItemModel) -> Anchors:
     if isinstance(given, str | PathLike):
         path = as_path("anchors", given)
-        given = load(path) if _is_saved_fit(path) else read_bank(path, model)
+        given = load(path) if is_saved_fit(path) else read_bank(path, model)
     if isinstance(given, Anchors):
         return given
     if isinstance(given, pd.DataFrame):
@@ -53,7 +53,8 @@ def _read(given: object, model: ItemModel) -> Anchors:
     return Anchors.of_fit(given.fitted_items(), given.model)
 
 
-def _is_saved_fit(path: Path) -> bool:
+def is_saved_fit(path: Path) -> bool:
+    """Whether the file holds a fit, and not a table of items."""
     if path.suffix.lower() == ".nc" or not path.is_file():
         return path.suffix.lower() == ".nc"
     with path.open("rb") as file:

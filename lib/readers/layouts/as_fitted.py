@@ -62,5 +62,7 @@ def _as_before(options: Options, table: pd.DataFrame, like: Responses) -> Option
         "response_column": response if item else None,
         "wave": origin.wave if origin.wave in held else None,
         "repeats": origin.repeats,
+        # A fit's groups may be headed like ids.
+        "carry": None if like.has_ids or options.id else [x for x in columns if x in like.extras],
     }
     return replace(options, **{k: x for k, x in before.items() if getattr(options, k) is None})

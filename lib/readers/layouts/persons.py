@@ -1,7 +1,7 @@
 """From a table, wide or long, to one row for each person."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,6 +32,7 @@ class Layout:
     place: Place
     items: list[str] | None = None
     origin: Origin = Origin()
+    carried: tuple[str, ...] = ()  # the columns that are said to describe the persons
 
 
 def find_persons(table: Table, options: Options, notes: list[str]) -> Layout:
@@ -48,27 +49,37 @@ def arrange(
 ) -> Layout:
     """One row for each person in `table`. `items` names the item columns where they are known."""
     columns = list(table.columns)
-    who = column_for(options.id, "--id", ID_NAMES, columns)
-    item = column_for(options.item_column, "--item-column", ITEM_NAMES, columns)
-    response = column_for(options.response_column, "--response-column", RESPONSE_NAMES, columns)
+    carried = options.carried(columns)
+    free = [name for name in columns if name not in carried]
+
+    def column(given: str | None, flag: str, usual: tuple[str, ...]) -> str | None:
+        found = column_for(given, flag, usual, free if given is None else columns)
+        if found in carried:
+            raise InputError(f'Both {flag} and {carried[found]} name "{found}". Change one.')
+        return found
+
+    who = column(options.id, "--id", ID_NAMES)
+    item = column(options.item_column, "--item-column", ITEM_NAMES)
+    response = column(options.response_column, "--response-column", RESPONSE_NAMES)
     table = _one_wave(table, options.wave, notes)
     origin = Origin(wave=token(options.wave) or None, repeats=options.repeats)
     if item and response and who:
-        layout = _from_long(table, who, item, response, options.repeats, notes)
+        layout = _from_long(table, who, item, response, options.repeats, carried, notes)
         origin = replace(origin, id=who, item_column=item, response_column=response)
-        return replace(layout, origin=origin)
+        return replace(layout, origin=origin, carried=tuple(carried))
     if (item and response) or options.item_column or options.response_column:
         raise InputError(
             "A table with one row for each answer needs three columns: name them with --id, "
             f"--item-column and --response-column. The columns are {listing(columns, 12)}."
         )
     table = without_summaries(table, {who or columns[0], columns[0]}, notes)
-    if who is None and not items and (who := _unnamed_id(table)):
+    if who is None and not items and free and (who := _unnamed_id(table[free])):
         notes.append(f'Took "{who}" for the ids, as it differs in every row.')
     if who is None:
-        return Layout(table, None, _by_row(table), items, origin)
+        return Layout(table, None, _by_row(table), items, origin, tuple(carried))
     table, ids = identified(table, who, options.repeats, notes)
-    return Layout(table.drop(columns=who), ids, _by_row(table), items, replace(origin, id=who))
+    origin = replace(origin, id=who)
+    return Layout(table.drop(columns=who), ids, _by_row(table), items, origin, tuple(carried))
 
 
 def _by_row(table: pd.DataFrame) -> Place:
@@ -109,7 +120,13 @@ def _unnamed_id(table: pd.DataFrame) -> str | None:
 
 
 def _from_long(
-    table: pd.DataFrame, who: str, item: str, response: str, repeats: str | None, notes: list[str]
+    table: pd.DataFrame,
+    who: str,
+    item: str,
+    response: str,
+    repeats: str | None,
+    carried: Mapping[str, str],
+    notes: list[str],
 ) -> Layout:
     table = without_summaries(table, {who}, notes)
     person, ids = labels(table, who)
@@ -140,8 +157,18 @@ def _from_long(
     first_row = np.unique(person, return_index=True)[1]
     for name in table.columns.drop([who, item, response]):
         codes = distinct(table[name])[0]
-        if name not in frame and (codes == codes[first_row][person]).all():
+        others = np.flatnonzero(codes != codes[first_row][person])
+        if name not in frame and not len(others):
             frame[name] = table[name].iloc[first_row].array
+        elif name in carried and name in frame:
+            raise InputError(f'{carried[name]}: "{name}" is also an item. Rename the column.')
+        elif name in carried:
+            whose = person[others[0]]
+            raise InputError(
+                f'{carried[name]}: column "{name}" differs between rows '
+                f"{table.index[first_row[whose]]} and {table.index[others[0]]}, which are both of "
+                f'id "{ids[whose]}". Give each person the same value in every row.'
+            )
         else:
             notes.append(f'Set aside column "{name}": it describes answers, not persons.')
 

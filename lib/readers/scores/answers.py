@@ -32,8 +32,10 @@ class Scored:
 def score_answers(layout: Layout, options: Options, notes: list[str]) -> Scored:
     """Choose the items among the columns, and score their answers."""
     coding = stated_coding(options)
-    columns = {name: Column.of(layout.frame[name], coding.missing) for name in layout.frame}
-    items = choose_items(columns, layout.items, coding.key, options, notes)
+    # Eighty columns of replicate weights would take long to read as answers.
+    cells = {x: y.iloc[:1] if x in layout.carried else y for x, y in layout.frame.items()}
+    columns = {str(name): Column.of(values, coding.missing) for name, values in cells.items()}
+    items = choose_items(columns, layout.items, layout.carried, coding.key, options, notes)
     check_enough(len(layout.frame), items, notes)
     columns = {item: columns[item] for item in items}
     coding = infer_coding(columns, coding, options, layout.place, notes)

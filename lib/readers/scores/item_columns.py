@@ -14,6 +14,7 @@ from lib.headings import matching, plain
 from lib.readers.columns import Column, is_error
 from lib.readers.options import Options
 
+_MOST_NAMED = 12  # of the columns that the user has named already
 _TOTAL = re.compile(
     r"(.* )?((sub)?total|sum|summe|summa|percent|percentage|pct|mean|average|rank)( .*)?"
     r"|(raw|sum|total|final)? ?(score|mark|points)"
@@ -26,6 +27,7 @@ _BACKGROUND = re.compile(
 def choose_items(
     columns: Mapping[str, Column],
     known: list[str] | None,
+    carried: Collection[str],
     key: Collection[str] | None,
     options: Options,
     notes: list[str],
@@ -43,6 +45,7 @@ def choose_items(
         reasons[booklet] = "it names the booklet"
     if known is not None:
         reasons |= dict.fromkeys(set(columns) - set(known), "it describes the person")
+    reasons |= dict.fromkeys(carried, "it describes the person")
 
     def remaining() -> dict[str, Column]:
         return {name: column for name, column in columns.items() if name not in reasons}
@@ -62,7 +65,9 @@ def choose_items(
             reasons |= _outsiders(remaining())
     for reason in dict.fromkeys(reasons[name] for name in columns if name in reasons):
         names = [name for name in columns if reasons.get(name) == reason]
-        notes.append(f"Not an item, because {reason}: {listing(names, len(names))}.")
+        most = max(_MOST_NAMED, len(set(names) - set(carried)))
+        names.sort(key=carried.__contains__)
+        notes.append(f"Not an item, because {reason}: {listing(names, most)}.")
     return list(remaining())
 
 
