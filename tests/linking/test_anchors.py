@@ -41,6 +41,7 @@ def test_a_real_gain_agrees_with_tam_and_names_the_anchor_that_drifts(years):
 def test_linking_error_reaches_every_theta_and_no_rank(years):
     _, _, later = years
     unlinked = later.changed(draws=later.link.removed(later.fitted_items()))
+    unlinked.link = None
     with_error, without = later.persons(), unlinked.persons()
     assert with_error.rank_mean.to_numpy() == pytest.approx(without.rank_mean, abs=0.5)
     assert with_error.pm.to_numpy() == pytest.approx(without.pm, abs=0.02)
