@@ -114,7 +114,8 @@ class Combined(NamedTuple):
 def rubins_rules(estimates: FloatArray, variances: FloatArray, df: FloatArray) -> Combined:
     """Combine estimates and their variances, as (imputation, quantity), with `df` when complete.
 
-    The degrees of freedom are those of Barnard and Rubin, which never exceed `df`.
+    The degrees of freedom are Satterthwaite's for the sum of the two parts. Barnard and Rubin's
+    fall below one where clusters are few, and 90 % intervals then cover nearly always.
 
     >>> found = rubins_rules(np.array([[1.0], [3.0]]), np.ones((2, 1)), np.array([50.0]))
     >>> found.mean, found.sampling + found.imputation
@@ -125,6 +126,5 @@ def rubins_rules(estimates: FloatArray, variances: FloatArray, df: FloatArray) -
     imputation = (1 + 1 / count) * between
     with np.errstate(divide="ignore", invalid="ignore"):
         missing = imputation / (sampling + imputation)
-        observed = df * (df + 1) / (df + 3) * (1 - missing)
-        combined = 1 / (missing**2 / (count - 1) + 1 / observed)
+        combined = 1 / (missing**2 / (count - 1) + (1 - missing) ** 2 / df)
     return Combined(estimates.mean(axis=0), sampling, imputation, combined)

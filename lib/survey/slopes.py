@@ -29,6 +29,10 @@ def slope_covariances(
     model = np.linalg.pinv((informations * within.T) @ within + (precisions * between.T) @ between)
     residuals = residuals - (averaging @ residuals)[groups.codes]
     variances = np.maximum(1 / precisions, groups.variances(residuals) * groups.shortfall)
+    # A group's few clusters lie nearer to their own mean than to the true one.
+    cells = Domains(groups.units, groups.cells)
+    lost = np.where(groups.in_one_cluster, 0, groups.concentration).clip(max=0.9)[groups.codes]
+    residuals = residuals + ((1 - lost) ** -0.5 - 1) * cells.means(residuals)[cells.codes]
     df = min(groups.units.df, float(groups.df.sum() + len(totals) - 1))
     left = max(df - columns.shape[1], 1)
     middle = groups.units.covariance(informations * residuals * within.T)

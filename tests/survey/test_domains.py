@@ -45,7 +45,6 @@ def test_means_and_errors_are_those_of_the_survey_package(name):
     assert np.sqrt(found.sampling + found.imputation) == pytest.approx(errors, abs=1e-8)
     assert domains.covariance(VALUES[0]).diagonal() == pytest.approx(variances[0])
     assert domains.units.df == df
-    assert (found.df < df).all()
 
 
 @pytest.mark.parametrize("name", ["clusters", "Fay", "JK1", "JK2"])
