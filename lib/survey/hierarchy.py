@@ -27,7 +27,7 @@ def draw_groups(
     The centre's prior is flat, and the spread's is half-normal with this `scale`. The shared part
     of the errors is drawn too. That leaves the groups independent, and it cancels from their ranks.
     """
-    se, correlation = errors
+    se, correlation, widening = errors
     if correlation is None:
         variances, data, ones = se**2, estimates, np.ones(len(se))
     else:
@@ -47,7 +47,10 @@ def draw_groups(
         whole = ((data - true) @ axes.T / se) @ ways
         shared = (share * whole + np.sqrt(share * sizes[0]) * (noise[1] @ ways)) @ ways.T * se
         estimates, variances = estimates - shared, sizes[0] * se**2
-    return GroupDraws(*_posterior(estimates, variances, centre[:, None], spread), centre, spread)
+    means, sds = _posterior(estimates, variances, centre[:, None], spread)
+    # Only that share of a posterior's variance which comes from the estimate's error is widened.
+    sds *= np.sqrt(1 + sds**2 / variances * (widening**2 - 1))
+    return GroupDraws(means, sds, centre, spread)
 
 
 def _posterior(

@@ -16,10 +16,15 @@ _LEAST_EIGENVALUE = 1e-3
 
 
 class Errors(NamedTuple):
-    """Standard errors, and their correlations; None if they are independent."""
+    """Standard errors, and their correlations; None if they are independent.
+
+    `se` allows for the doubt about all the variances together, and `widening` for the further doubt
+    about each. Were that in `se`, the groups would seem to differ less than they do.
+    """
 
     se: FloatArray
     correlation: FloatArray | None
+    widening: FloatArray | float = 1.0
 
 
 def t_factor(df: FloatArray | float) -> FloatArray:
@@ -46,12 +51,15 @@ def errors_of(domains: Domains, estimated: FloatArray, simple: FloatArray) -> Er
     """
     variances = estimated if estimated.ndim == 1 else estimated.diagonal()
     effects, df = domains.shortfall * variances / simple, domains.df
+    together = np.zeros(len(df))
     for kind in (domains.in_one_cluster, ~domains.in_one_cluster):
         if kind.any():
             effects[kind], df[kind] = _moderated(effects[kind], df[kind])
-    df = np.where(domains.in_one_cluster, df, df.clip(max=domains.units.df))
-    se = np.sqrt(effects * simple) * t_factor(df)
-    return Errors(se, None if estimated.ndim == 1 else _correlation(estimated, domains.df))
+            together[kind] = domains.df[kind].sum()
+    most = np.where(domains.in_one_cluster, np.inf, domains.units.df)
+    own, common = (t_factor(np.minimum(x, most)) for x in (df, np.maximum(together, df)))
+    correlation = None if estimated.ndim == 1 else _correlation(estimated, domains.df)
+    return Errors(np.sqrt(effects * simple) * common, correlation, own / common)
 
 
 def _moderated(effects: FloatArray, df: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -39,8 +39,8 @@ def test_intervals_cover_though_the_clusters_are_few(groups, each):
     covered = []
     for _ in range(3000 // groups):
         values = rng.normal(size=len(clusters)) + rng.normal(size=groups * each)[clusters]
-        se, _ = errors_of(domains, domains.variances(values), 2 / domains.sizes)
-        covered.append(np.abs(domains.means(values)) < 1.645 * se)
+        se, _, widening = errors_of(domains, domains.variances(values), 2 / domains.sizes)
+        covered.append(np.abs(domains.means(values)) < 1.645 * se * widening)
     assert 0.87 < np.mean(covered) < 0.93
 
 
@@ -52,7 +52,7 @@ def test_groups_in_the_same_clusters_share_their_errors_and_others_do_not():
     assert share_errors(sexes)
     assert not share_errors(Domains(units, rows // 400))
     assert not share_errors(Domains(units, rows // 20))
-    se, correlation = errors_of(sexes, sexes.covariance(values), 2 / sexes.sizes)
+    se, correlation, _ = errors_of(sexes, sexes.covariance(values), 2 / sexes.sizes)
     difference = np.sqrt(se @ se - 2 * correlation[0, 1] * se.prod())
     assert difference == pytest.approx(np.sqrt(2 / 2000), rel=0.25)
     assert se == pytest.approx(np.sqrt(1 / 100 + 1 / 2000), rel=0.25)
