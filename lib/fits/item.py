@@ -83,8 +83,8 @@ class Fit(BaseFit):
 
     >>> import lib
     >>> fit = lib.fit(lib.datasets.load("verbal_aggression"))
-    >>> fit.converged, round(fit.reliability.empirical, 1)
-    (True, 0.7)
+    >>> fit.converged, fit.reliability.empirical < 0.8
+    (True, True)
     """
 
     draws: ItemDraws

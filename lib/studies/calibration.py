@@ -119,18 +119,24 @@ def _replicate(task: tuple[Scenario, int]) -> pd.Series:
     values = pd.DataFrame(
         _quantities(world, fitted.prior) | own_quantities(world) for world in worlds
     )
+    return rank_of_truth(values, rng)
+
+
+def rank_of_truth(values: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
+    """The rank of the first row among the others, in each column. Ties are broken at random."""
     true, sampled = values.iloc[0], values.iloc[1:]
     return (sampled < true).sum() + rng.integers((sampled == true).sum() + 1)
 
 
-def _persons(population: Mixture, count: int, rng: np.random.Generator) -> FloatArray:
+def draw_persons(population: Mixture, count: int, rng: np.random.Generator) -> FloatArray:
+    """Traits from a mixture."""
     atom = rng.choice(len(population.weights), count, p=population.weights)
     return rng.normal(population.means[atom], population.sds[atom])
 
 
 def _responses(scenario: Scenario, seed: int, rng: np.random.Generator) -> _Case:
     items, population = draw_truth(scenario, rng)
-    theta = _persons(population, scenario.persons, rng)
+    theta = draw_persons(population, scenario.persons, rng)
     scores = draw_scores(items, theta, rng)
     blank = rng.random(scores.shape) < scenario.missing
     blank[np.arange(len(blank)), np.arange(len(blank)) % scenario.items] = False
@@ -162,7 +168,10 @@ def _league(scenario: Scenario, seed: int, rng: np.random.Generator) -> _Case:
     prior = resolve_prior(scenario.prior, scenario.persons)
     population = prior.draw(rng)
     population = population if isinstance(prior, Adaptive) else population.floated(rng)
-    theta, se = _persons(population, scenario.persons, rng), np.geomspace(0.3, 1, scenario.persons)
+    theta, se = (
+        draw_persons(population, scenario.persons, rng),
+        np.geomspace(0.3, 1, scenario.persons),
+    )
     estimate = rng.normal(theta, se)
     draws = warmed_chains(EstimateEvidence(estimate, se), prior, seed, chains=1).sample(
         LEVELS - 1, scenario.thin

@@ -18,6 +18,7 @@ from lib.sampler.items.interpolation import STENCIL
 from lib.sampler.items.tallies import Tallies, offsets
 from lib.sampler.regression.design import LOG_SPREAD, SHIFT
 
+_FEW_ROWS = 24  # too few to be worth a lattice
 _NARROW_SPREADS = 0.6  # a range of log spreads that a parabola spans well
 
 
@@ -111,7 +112,9 @@ class Layout(NamedTuple):
         sheet, firsts = opens.cumsum() - 1, np.flatnonzero(opens)
         own_family, members = family[firsts], np.bincount(sheet)
         own_heights = np.minimum(members, heights[own_family])
-        tabulated = np.bincount(own_family, own_heights, len(heights)) > heights * places
+        tabulated = np.bincount(own_family, own_heights, len(heights)) > np.maximum(
+            heights * places, _FEW_ROWS
+        )
         kept, on_lattice = ~tabulated[own_family], tabulated[family]
         # A sheet holds either all the rows of its family, or one for each of its cells.
         whole = on_lattice | (members >= heights[own_family])[sheet]

@@ -23,7 +23,7 @@ VALUE, BY_SHIFT, BY_SPREAD, TRAIT = range(4)
 """The columns of `Sheets.table`: log ∫ L dG, its slopes in the place, and the posterior mean."""
 
 _STEP = 0.2  # logits
-_FARTHEST = 20.0  # logits from the middle, beyond which log likelihoods are taken to be straight
+_FARTHEST = 20.0  # logits from the middle, beyond which every θ answers alike
 
 
 class Sheets(NamedTuple):
@@ -48,7 +48,7 @@ class Sheets(NamedTuple):
         """`unit` is the length of a logit on the grid's scale."""
         ends = grid.nodes[[0, -1]] + layout.lattice.shifts.values[[0, -1]]
         middle = np.median(grid.nodes) + unit * np.array([-_FARTHEST, _FARTHEST])
-        low, high = np.clip(ends + unit * np.array([-1, 1]), *middle)
+        low, high = np.clip(ends + unit * np.array([-1.5, 1.5]), *middle)
         axis = Axis.over(low, high, 8 * int((high - low) / (8 * _STEP * unit) + 1))
         n_rows, n_nodes = len(layout.source), len(grid.nodes)
         return cls(
@@ -90,24 +90,23 @@ def _read_curve(sheets: Sheets, s: int) -> None:
     layout, (first, spacing, length), out = sheets.layout, sheets.axis, sheets.by_node
     places = sheets.lattice_places if s < layout.n_on_lattice else sheets.places
     shift, spread = places[layout.profile[s], SHIFT], exp(places[layout.profile[s], LOG_SPREAD])
-    nodes, pivot, last = sheets.likelihood.grid.nodes, sheets.pivot[0], length - 3.0
+    nodes, pivot = sheets.likelihood.grid.nodes, sheets.pivot[0]
     for j in range(len(nodes)):
-        out[_LEVER, j] = spread * (nodes[j] - pivot)
-        out[_THETA, j] = shift + pivot + out[_LEVER, j]
-        position = (out[_THETA, j] - first) / spacing
+        position = (shift + pivot + spread * (nodes[j] - pivot) - first) / spacing
         # Written so that a NaN from a diverging trajectory gives knot 1, not a wild index.
-        held = position if position > 1 else 1.0
-        sheets.knots[j] = np.int32(held if held < last else last)
-        out[_OFFSET, j] = position - sheets.knots[j]
+        position = position if position > 1 else 1.0
+        position = position if position < length - 3 else length - 3.0
+        sheets.knots[j] = np.int32(position)
+        out[_OFFSET, j], out[_THETA, j] = position - sheets.knots[j], first + spacing * position
+        out[_LEVER, j] = out[_THETA, j] - shift - pivot
     curves, row, one = sheets.curves.likelihood.rows, np.uint64(layout.curve[s]), np.uint64(1)
     for j in range(len(nodes)):
-        k, offset = np.uint64(sheets.knots[j]), out[_OFFSET, j]
+        k, t = np.uint64(sheets.knots[j]), out[_OFFSET, j]
         before, low = curves[row, k - one], curves[row, k]
         high, after = curves[row, k + one], curves[row, k + one + one]
-        t = min(max(offset, 0.0), 1.0)
         bend, twist = (before + high) / 2 - low, (after - before) / 6 + (low - high) / 2
         bow = bend + (t + 1) * twist
-        out[_CURVE, j] = low + offset * (high - low) + t * (t - 1) * bow
+        out[_CURVE, j] = low + t * (high - low) + t * (t - 1) * bow
         out[_RISE, j] = (high - low + (2 * t - 1) * bow + t * (t - 1) * twist) / spacing
 
 
@@ -175,11 +174,10 @@ def write_persons(
                 out[_PERSONS, j] += weight * rows[r, j] * mass[j]
         row, one = np.uint64(layout.curve[s]), np.uint64(1)
         for j in range(len(mass)):
-            k, offset, count = np.uint64(sheets.knots[j]), out[_OFFSET, j], out[_PERSONS, j]
-            t = min(max(offset, 0.0), 1.0)
+            k, t, count = np.uint64(sheets.knots[j]), out[_OFFSET, j], out[_PERSONS, j]
             bend = count * t * (t - 1) / 2
             twist = bend * (t + 1) / 3
             persons[row, k - one] += bend - twist
-            persons[row, k] += count * (1 - offset) - 2 * bend + 3 * twist
-            persons[row, k + one] += count * offset + bend - 3 * twist
+            persons[row, k] += count * (1 - t) - 2 * bend + 3 * twist
+            persons[row, k + one] += count * t + bend - 3 * twist
             persons[row, k + one + one] += twist
