@@ -124,13 +124,13 @@ def _associated(form: IntArray, groups: IntArray, present: BoolArray) -> bool:
     groups = np.unique(np.asarray(groups)[present], return_inverse=True)[1]
     table = coo_array((np.ones(len(groups)), (groups, form[present]))).tocsr().tocoo()
     rows, columns = table.sum(axis=1), table.sum(axis=0)
-    persons, sides = len(groups), (len(rows) - 1, np.count_nonzero(columns) - 1)
+    persons, sides = len(groups), (len(rows) - 1, int(np.count_nonzero(columns)) - 1)
     pearson = persons * ((table.data**2 / rows[table.row] / columns[table.col]).sum() - 1)
     freedom = sides[0] * sides[1]
     return bool(
         freedom
         and chi2.sf(pearson, freedom) < 0.001
-        and pearson - freedom > 0.1 * persons * np.min(sides)
+        and pearson - freedom > 0.1 * persons * min(sides)
     )
 
 
