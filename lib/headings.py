@@ -38,22 +38,28 @@ def matching(patterns: Names, names: Sequence[str], flag: str) -> list[str]:
     >>> matching("q*, bonus", ["id", "bonus", "Q1", "Q2"], "--items")
     ['bonus', 'Q1', 'Q2']
     """
+    chosen = set(in_order_named(patterns, names, flag))
+    return [name for name in names if name in chosen]
+
+
+def in_order_named(patterns: Names, names: Sequence[str], flag: str) -> list[str]:
+    """The same, in the order of the patterns."""
     if patterns is None:
         return []
-    known, chosen = set(names), set()
+    known, chosen = set(names), []
     for entry in map(str, entries(patterns)):
         for pattern in [entry] if entry in known else map(str.strip, entry.split(",")):
-            found = {pattern} & known or {
+            found = [*{pattern} & known] or [
                 name for name in names if fnmatchcase(name.casefold(), pattern.casefold())
-            }
+            ]
             if not found:
                 close = get_close_matches(pattern, names, n=1, cutoff=0.7)
                 raise InputError(
                     f'{flag}: nothing matches "{pattern}" among {listing(names, 12)}.'
                     + (f' Did you mean "{close[0]}"?' if close else "")
                 )
-            chosen |= found
-    return [name for name in names if name in chosen]
+            chosen += found
+    return list(dict.fromkeys(chosen))
 
 
 def one_column(pattern: str, names: Sequence[str], flag: str) -> str:

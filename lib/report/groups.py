@@ -9,6 +9,7 @@ from lib.checks.invariance import Invariance, check_invariance
 from lib.decisions.tiers import Tiers, tiers
 from lib.errors import InputError
 from lib.fits.base import BaseFit
+from lib.fits.grouping.terms import Groups
 from lib.fits.kind import Regressed
 from lib.report.findings import Findings, typical_span
 
@@ -22,6 +23,7 @@ class RankedGroups:
     """The league of the groups that are in the model of `source`."""
 
     source: Regressed
+    members: Groups
     league: BaseFit
     tiers: Tiers
     level: float
@@ -29,8 +31,9 @@ class RankedGroups:
     @classmethod
     def of(cls, source: Regressed, level: float, rates: tuple[float, float]) -> "RankedGroups":
         """`rates` are those of `lib.tiers`."""
-        league = source.group_league()
-        return cls(source, league, tiers(league, *rates), level)
+        league, members = source.group_league(), source.terms.groups
+        assert members is not None
+        return cls(source, members, league, tiers(league, *rates), level)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -48,9 +51,7 @@ class RankedGroups:
     @property
     def membership(self) -> pd.Index:
         """A label for each row of the input."""
-        groups = self.source.terms.groups
-        assert groups is not None
-        return groups.labels[groups.of_row]
+        return self.members.labels[self.members.of_row]
 
     def invariance(self, fit: BaseFit) -> Invariance | None:
         """The items of `fit` by group; None unless the groups are few and large."""

@@ -15,7 +15,7 @@ from lib.decisions.ties import check_policy
 from lib.errors import InputError, as_path, listing
 from lib.fits.answers.raw_scores import check_score_cut
 from lib.fits.keywords.columns import ONE_COLUMN, named_columns
-from lib.headings import Names, matching, one_column
+from lib.headings import Names, in_order_named, one_column
 from lib.posterior.membership import check_grouped
 from lib.report.folder import check_content
 
@@ -71,7 +71,7 @@ class Request:
         """The keywords of `lib.fit`, with each pattern replaced by the headings that it matches."""
         columns, found = list(responses.extras), dict(self.fitting)
         for name, given in named_columns(self.fitting).items():
-            find: Any = one_column if name in ONE_COLUMN else matching
+            find: Any = one_column if name in ONE_COLUMN else in_order_named
             found[name] = find(given, columns, f"--{name}")
         return found
 
