@@ -39,6 +39,7 @@ class Arm(NamedTuple):
     limits: str | None = None  # The source does not limit θ.
     bundles: BundlesLike = None  # It takes the items to be independent.
     retest: float | None = None
+    forms: str = "equivalent"  # It has one G for everybody.
 
 
 class Health(NamedTuple):
@@ -75,6 +76,7 @@ def fit_arm(arm: Arm) -> Fit:
         limits=arm.limits,
         bundles=arm.bundles,
         retest=arm.retest,
+        forms=arm.forms,
         on_unconverged="keep",
         progress=False,
         **arm.length._asdict(),

@@ -191,6 +191,7 @@ def sensitivity(
     limits: str | None = "measurable",
     bundles: BundlesLike = "auto",
     retest: float | None = None,
+    forms: str = "auto",
     chains: int = 4,
     draws: int | None = None,
     warmup: int | None = None,
@@ -208,10 +209,10 @@ def sensitivity(
     passes a threshold but is no larger than that.
 
     GR is `gr_spread`, as published, unless `spread` is false. `cuts` are on the reporting scale.
-    The six fits run on `workers` processes; `limits`, `bundles`, `retest`, `chains`, `draws` and
-    `warmup` are those of `fit`. Each fit looks for bundles on its own, so the seed floor includes
-    any doubt about them. A fit that does not converge is kept, and the printed result says so
-    first.
+    The six fits run on `workers` processes; `limits`, `bundles`, `retest`, `forms`, `chains`,
+    `draws` and `warmup` are those of `fit`. Each fit looks for bundles on its own, so the seed
+    floor includes any doubt about them. A fit that does not converge is kept, and the printed
+    result says so first.
 
     >>> import lib
     >>> result = lib.sensitivity(lib.datasets.load("verbal_aggression"), chains=2, draws=200)
@@ -225,7 +226,9 @@ def sensitivity(
     check_workers(workers, progress)
     checked, checked_cuts = as_responses(responses, model=model), tuple(check_cuts(cuts).tolist())
     arms = arms_for(checked, model, seed, ChainLength(chains, draws, warmup), (estimator,))
-    arms = [arm._replace(limits=limits, bundles=bundles, retest=retest) for arm in arms]
+    arms = [
+        arm._replace(limits=limits, bundles=bundles, retest=retest, forms=forms) for arm in arms
+    ]
     outcomes = dict(as_finished(run_arm, dict(enumerate(arms)), workers, progress, "Fits"))
     if outcomes[0].classes.max() < 1:
         raise InputError(

@@ -128,3 +128,8 @@ def test_bad_options_are_explained(frame, options, message):
 def test_arms_with_one_inner_score_do_not_differ_in_spread():
     result = lib.sensitivity(lib.simulate(300, items=2).responses, chains=1, draws=50)
     assert result.audit.inner_sd_ratio.tolist() == [1, 1, 1]
+
+
+def test_what_is_stated_of_the_forms_reaches_the_fits(frame):
+    with pytest.raises(lib.InputError, match="needs several forms"):
+        lib.sensitivity(frame, forms="different", **SHORT)
