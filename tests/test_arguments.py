@@ -10,7 +10,6 @@ import pytest
 
 import lib
 from lib.errors import as_keywords
-from lib.posterior.groups import groups
 
 FIT = lib.load(Path(__file__).parent / "fits/saved/format-1.nc")
 ROWS = len(FIT.ids)
@@ -57,7 +56,7 @@ CALLS = [
     partial(FIT.rank_probabilities, k=2),
     partial(FIT.save, path="fit.nc"),
     partial(FIT.score, new=TABLE),
-    partial(partial(groups, FIT), by=np.arange(ROWS) % 2),
+    partial(FIT.groups, by=np.arange(ROWS) % 2),
 ]
 # These take any cell's value.
 FREE = {"missing", "correct", "wave"}

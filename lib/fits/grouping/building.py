@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
 from lib.data.responses import Responses
@@ -51,6 +52,9 @@ class GroupedFit(Protocol):
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
 
+    def diagnostics(self) -> pd.DataFrame:
+        """The stopping rule's table, whose last row is about a person."""
+
     def fitted_items(self) -> FittedItems:
         """The responses and the items' draws."""
 
@@ -86,6 +90,7 @@ def league_of_groups(
         facts=facts,
         notes=fit.responses.notes,
         failure=fit.failure,
+        checks={str(name): x.tolist() for name, x in fit.diagnostics().iloc[:-1].items()},
         cautions=[*filter(None, [fit.parts_warning]), *(fit.link.cautions if fit.link else ())],
     )
     return GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)

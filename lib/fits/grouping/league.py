@@ -1,6 +1,6 @@
 """A fit whose units are groups of persons."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -41,7 +41,8 @@ class Source:
     facts: Sequence[tuple[str, str]]
     notes: Sequence[str]
     failure: str  # of that fit's stopping rule
-    cautions: Sequence[str] = ()  # those that bear on the groups too
+    checks: Mapping[str, Sequence[Any]]  # that rule's table of parameters, by column
+    cautions: Sequence[str]  # those that bear on the groups too
 
 
 class GroupFit(RankedUnits):
@@ -118,6 +119,10 @@ class GroupFit(RankedUnits):
     def _verdict(self) -> Verdict:  # type: ignore[override]
         """The rule was applied to the source, of whose draws only some are used here."""
         return Verdict(self.source.failure, 1.0)
+
+    @cached_property
+    def _parameter_table(self) -> pd.DataFrame:
+        return pd.DataFrame(dict(self.source.checks))
 
     @property
     def title(self) -> str:
