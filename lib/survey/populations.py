@@ -40,7 +40,9 @@ class Populations:
         self, profile: IntArray, places: Callable[[int], FloatArray]
     ) -> ConditionedPosteriors:
         rows, classes = profile >= 0, np.full(len(profile), -1)
-        cells, classes[rows] = Cells.of(profile[rows], self.pooled.classes[rows], 1.0 * rows[rows])
+        cells, classes[rows] = Cells.of(
+            profile[rows], self.pooled.classes[rows], np.ones(rows.sum())
+        )
         return ConditionedPosteriors(self.pooled, self.within, cells, classes, places)
 
     @cached_property
@@ -90,7 +92,8 @@ class Populations:
         cell, finer = np.zeros(len(scored), np.int64), np.full(len(scored), -1)
         cell[rows] = cells.codes + 1
         finer[scored] = renumbered(self.profile[scored], cell[scored])
-        profile, table = parents(finer[scored], self.profile[scored]), {}
+        profile = parents(finer[scored], self.profile[scored])
+        table: dict[int, FloatArray] = {}
         posteriors, values = self._posteriors(finer, table.__getitem__), []
         for d, scores in zip(draws, self.scores(draws, rows), strict=True):
             effects, narrowing = draw_cluster_effects(scores, cells, rng)
