@@ -52,6 +52,8 @@ CALLS = [
     partial(FIT.exceeds, first=FIT.ids[0], second=FIT.ids[2]),
     partial(FIT.gain, earlier=FIT),
     partial(FIT.persons),
+    partial(FIT.plausible_values),
+    partial(FIT.survey_means),
     partial(FIT.population_cdf, theta=0),
     partial(FIT.rank_probabilities, k=2),
     partial(FIT.save, path="fit.nc"),
