@@ -18,6 +18,8 @@ from lib.sampler.items.tallies import Tallies
 from lib.sampler.regression.design import Design
 from lib.sampler.regression.layout import Cells
 
+_STEADY, _LINKED_EFFORT = 0.1, 12
+
 
 class GroupEvidence(NamedTuple):
     """Each group's tie class, the classes' curves, and the groups' population at the same draws."""
@@ -45,7 +47,9 @@ def modelled_groups(
     cells, _ = regression.terms.cells(reduced[1])
     given = responses.scores, responses.max_scores, model, draws.without_effects
     likelihoods = GroupLikelihoods(ItemPosteriors(*given, reduced=reduced), design, cells, draws)
-    index = spaced_draws(draws, likelihoods.affordable_draws)
+    # Where the scale or a link is in doubt, the draws differ more, and so more are needed.
+    linked = len(regression.terms.forms.names) > 1 or regression.origin(limits).std() > _STEADY
+    index = spaced_draws(draws, likelihoods.affordable_draws(_LINKED_EFFORT if linked else 1))
     members, classes = _tie_classes(design, cells)
     origin, mean, sd = (
         x.reshape(-1, 1)[index]

@@ -19,7 +19,8 @@ from lib.sampler.draws import ItemDraws, RegressionDraws
 from lib.sampler.regression.design import LOG_SPREAD, Effects, places_of
 from lib.survey.populations import Populations
 
-_WATCHED_GROUPS = 8
+# A small group's results hardly depend on the draws of its own effect, which they integrate out.
+_WATCHED_GROUPS, _WATCHED_FROM = 8, 50
 _LEAST_LEFT = 0.1  # of a population's variance, once the noise is taken out
 
 
@@ -70,6 +71,7 @@ class Regression:
         names, values = [f"slope[{x}]" for x in terms.covariates.names], [self.slopes]
         if terms.groups:
             largest = np.argsort(-terms.groups.sizes, kind="stable")[:_WATCHED_GROUPS]
+            largest = largest[terms.groups.sizes[largest] >= _WATCHED_FROM]
             first = len(terms.covariates.names)
             forms = terms.design.group_means(terms.design.columns[:, first:])[largest]
             means = draws.effects[..., largest] + draws.slopes[..., first:] @ forms.T

@@ -18,7 +18,7 @@ from lib.sampler.regression.sheets import BY_SHIFT, VALUE, Sheets, evaluate_curv
 _KNOTS = np.array([-4.5, -2.2, -0.7, 0.7, 2.2, 4.5])  # posterior SDs from the posterior mean
 _SPACING = 0.45  # logits
 _FEWEST_DRAWS, _MOST_DRAWS = 200, 1600
-_WORK = 2.5e7  # nodes of rows and corners of cells; about a tenth of a second
+_WORK = 1.2e7  # nodes of rows and corners of cells; about a twentieth of a second
 
 
 class GroupLikelihoods:
@@ -38,14 +38,13 @@ class GroupLikelihoods:
         lattice = Lattice.spanning(extent, _SPACING * self._unit)
         self._layout = Layout.of(within.tallies, cells, lattice)
 
-    @property
-    def affordable_draws(self) -> int:
+    def affordable_draws(self, effort: float) -> int:
         """How many draws to use. They are dear where there are many persons, and then alike."""
         layout = self._layout
         shared = layout.row_start[layout.n_on_lattice]
         rows = shared + len(_KNOTS) * (len(layout.source) - shared)
         work = rows * len(self._within.grid.nodes) + 3 * len(_KNOTS) * len(layout.sizes)
-        return int(np.clip(_WORK / work, _FEWEST_DRAWS, _MOST_DRAWS))
+        return int(np.clip(effort * _WORK / work, _FEWEST_DRAWS, _MOST_DRAWS))
 
     def at(self, draws: np.ndarray) -> FloatArray:
         """The log likelihoods and their slopes at the `knots`, as (draw, group, knot, 2)."""

@@ -26,6 +26,7 @@ from lib.sampler.regression.sheets import Sheets
 from lib.sampler.seam import Hints
 
 _FIRST_LOG_SPREAD_SD = 0.1
+_BLURRING = 0.15  # of the variance of the crude abilities
 _MARGIN = np.array([0.3, 0.08])  # of the lattice, beyond the places that were visited
 
 
@@ -77,7 +78,11 @@ class RegressionEvidence:
         scalars[EFFECT_SD] = effects.of_groups.std() + 0.05
         scalars[LOG_SPREAD_SD] = _FIRST_LOG_SPREAD_SD
         places = places_of(design, effects)
+        # Shifts that differ much blur G's shape, which then hardly bears on what is reported.
+        sharp = places[:, SHIFT].var() < _BLURRING * np.cov(values, aweights=cells.sizes, ddof=0)
         hints = plain.hints._replace(
+            loose=plain.hints.loose and sharp,
+            entangled=plain.hints.entangled and sharp,
             values=values - places[cells.profile, SHIFT],
             sizes=cells.sizes,
             held=len(tail) - len(effects.slopes) - len(effects.spread_slopes),

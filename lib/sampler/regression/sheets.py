@@ -22,7 +22,8 @@ from lib.sampler.regression.layout import Axis, Layout
 VALUE, BY_SHIFT, BY_SPREAD, TRAIT = range(4)
 """The columns of `Sheets.table`: log ∫ L dG, its slopes in the place, and the posterior mean."""
 
-_STEP = 0.2  # logits
+_THETA, _OFFSET, _CURVE, _RISE, _LEVER, _PERSONS = range(6)  # the rows of `by_node`
+_WIDEST_STEP, _FINEST_STEP = 0.2, 0.06  # logits
 _FARTHEST = 20.0  # logits from the middle, beyond which every θ answers alike
 
 
@@ -49,7 +50,7 @@ class Sheets(NamedTuple):
         ends = grid.nodes[[0, -1]] + layout.lattice.shifts.values[[0, -1]]
         middle = np.median(grid.nodes) + unit * np.array([-_FARTHEST, _FARTHEST])
         low, high = np.clip(ends + unit * np.array([-1.5, 1.5]), *middle)
-        axis = Axis.over(low, high, 8 * int((high - low) / (8 * _STEP * unit) + 1))
+        axis = Axis.over(low, high, 8 * int((high - low) / (8 * _step(tallies) * unit) + 1))
         n_rows, n_nodes = len(layout.source), len(grid.nodes)
         return cls(
             tallies,
@@ -68,7 +69,11 @@ class Sheets(NamedTuple):
         )
 
 
-_THETA, _OFFSET, _CURVE, _RISE, _LEVER, _PERSONS = range(6)
+def _step(tallies: Tallies) -> float:
+    """The cubic's error falls as the fourth power of the step, and adds up over a form's takers."""
+    takers = np.add.reduceat(tallies.sizes, tallies.class_start[:-1]).max()
+    step = (takers + 1) ** -0.25 * (0.6 if tallies.has_slopes else 1.0)
+    return float(np.clip(step, _FINEST_STEP, _WIDEST_STEP))
 
 
 @bare_kernel
