@@ -3,7 +3,7 @@
 import matplotlib
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["sheets", "written_fits"]
+pytest_plugins = ["sheets", "surveys", "written_fits"]
 
 matplotlib.use("Agg")
 

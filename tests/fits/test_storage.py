@@ -31,7 +31,11 @@ def small_fit():
     responses = lib.read_responses(answers(), **options)
     prior = lib.DirichletProcess(shape=1, rate=3)
     noise = {"bundles": {"=first": "R1,R2", "other": "R4,R5,R6"}, "retest": 0.5}
-    return lib.fit(responses, "gpcm", prior, chains=2, draws=30, scale="standard", seed=3, **noise)
+    rows = np.arange(40)
+    terms = {"groups": np.array(list("abcd"))[rows % 4], "covariates": {"hours": rows % 7}}
+    design = {"weights": 1 + rows % 3, "clusters": rows // 2}
+    run = {"chains": 2, "draws": 30, "seed": 3}
+    return lib.fit(responses, "gpcm", prior, scale="standard", **noise | terms | design | run)
 
 
 @pytest.fixture(scope="module")

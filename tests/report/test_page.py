@@ -81,3 +81,19 @@ def test_fits_a_phone_and_prints_every_row(page):
     page.wait_for_function("() => [...document.images].every(image => image.naturalWidth == 780)")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert len(column(page, "Id")) == 60
+
+
+def test_the_groups_table_sorts_and_pages_on_its_own(browser, tmp_path):
+    responses = lib.simulate(240, items=8, seed=4).responses
+    schools = [*MARKUP, *(f"s{at}" for at in range(4, 60))] * 4
+    lib.write_report(lib.fit(responses, prior="gaussian", groups=schools, bundles=None), tmp_path)
+    page = browser.new_page(viewport={"width": 360, "height": 700})
+    page.goto((tmp_path / "report.html").as_uri())
+    page.click("#groups-next")
+    assert page.inner_text("#groups-count") == "Rows 51 to 60 of 60."
+    page.fill("#groups-search", "script")
+    assert page.locator("#groups-table td:first-child").all_text_contents() == MARKUP[1:2]
+    assert page.inner_text("#count") == "Rows 1 to 50 of 240."
+    assert page.locator("body b, td img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.close()
