@@ -129,6 +129,16 @@ def test_other_groups_are_fitted_for_and_leave_the_persons_alone(survey, tmp_pat
     assert not (tmp_path / "groups.csv").exists()
 
 
+def test_long_codes_stay_whole_beside_an_absent_persons_blank(run, survey):
+    table = survey().filter(regex="Q|region").astype("Int64")
+    table["region"] += 123456789000
+    table.loc[0] = pd.NA
+    table.assign(id=range(360)).to_csv("codes.csv", index=False)
+    assert run(f"report codes.csv --groups region {QUICK} --out out")[0] == 0
+    written = pd.read_csv("out/groups.csv", dtype=str).group
+    assert list(written) == ["123456789010", "123456789020", "123456789030"]
+
+
 def test_a_league_tables_groups_keep_their_caution(run, tmp_path):
     (tmp_path / "units.csv").write_text("unit,mean,se,area\na,1,1,N\nb,2,1,N\nc,9,1,S\nd,7,1,S\n")
     code, said = run("league units.csv --groups area --out out")

@@ -34,6 +34,8 @@ class Groups:
         check_grouped(keyword, responses.ids[scored], values[scored])
         of_row = np.full(len(scored), -1)
         of_row[scored], labels = pd.factorize(values[scored], sort=True)
+        if labels.dtype.kind == "f" and np.all((labels % 1 == 0) & (abs(labels) < 2**53)):
+            labels = labels.astype(np.int64)  # An absent person's blank made the codes floats.
         if len(labels) < 2:
             raise InputError(
                 f'{keyword}: everybody is in one group, "{labels[0]}", so there is nothing to '
