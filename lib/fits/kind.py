@@ -20,7 +20,6 @@ from lib.data.responses import Responses
 from lib.dependence.given import Bundles
 from lib.errors import InputError
 from lib.fits.core import FitCore, Settings
-from lib.fits.grouping.terms import Terms
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
 from lib.models.items import Items
@@ -96,7 +95,7 @@ class Scorer(Protocol):
 class Regressed(Protocol):
     """A fit whose model can hold groups, covariates and a sampling design; see `Fit`."""
 
-    terms: Terms
+    terms: Any  # `grouping.terms.Terms`, which lies above this module
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
