@@ -119,7 +119,7 @@ def test_mistakes_exit_2_before_the_fit_and_write_nothing(
     run, tmp_path, monkeypatch, line, message
 ):
     monkeypatch.setattr("lib.fits.fitting.warmed_chains", None)
-    monkeypatch.setattr("lib.fits.grouping.calibration.Calibration.run", None)
+    monkeypatch.setattr("lib.fits.calibrated.calibration.Calibration.run", None)
     code, said = run(line)
     assert code == 2 and message in said
     assert [path.name for path in tmp_path.iterdir()] == ["class.csv"]

@@ -14,8 +14,20 @@ from sphinx.util.docutils import SphinxDirective
 
 from lib.fits.kind import FitKind
 
+_OF_ITEM_FITS = (
+    "changed",
+    "rescaled",
+    "on_its_scale",
+    "linked_to",
+    "sitting_sds",
+    "unconditioned",
+    "pooled_posteriors",
+    "conditioned_posteriors",
+)
 _FOR_THE_LIBRARY = sorted(
-    name for name in {*vars(FitKind), *FitKind.__annotations__} if not name.startswith("_")
+    name
+    for name in {*vars(FitKind), *FitKind.__annotations__, *_OF_ITEM_FITS}
+    if not name.startswith("_")
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lib.arrays import FloatArray
 from lib.auditing.result import Audit
@@ -222,6 +222,30 @@ class BaseFit(MonitoredFit):
 
     def _repr_html_(self) -> str:
         return display.as_html(*self._summary())
+
+
+class RankedUnits(BaseFit):
+    """A fit whose results are published as places, from the best."""
+
+    @property
+    def status(self) -> NDArray[np.object_]:
+        """Every unit is "ok", because one that is not is refused before fitting."""
+        return np.full(len(self.ids), "ok", dtype=object)
+
+    def place_columns(self, table: pd.DataFrame, lower_is_better: bool) -> dict[str, pd.Series]:
+        """The expected place and its interval, where 1 is the best."""
+        ranks = table[["rank_mean", "rank_upper", "rank_lower"]]
+        places = ranks.iloc[:, [0, 2, 1]] if lower_is_better else len(table) + 1 - ranks
+        names = ("place_mean", "place_lower", "place_upper")
+        return {name: places.iloc[:, at] for at, name in enumerate(names)}
+
+    def direction(self, lower_is_better: bool) -> str:
+        """Which end of the ranking has place 1."""
+        better, end = ("Lower", "lowest") if lower_is_better else ("Higher", "highest")
+        return (
+            f"Rank 1 is the lowest value. {better} is better, so the top of the table, and place 1 "
+            f"in the spreadsheets, is the {end}."
+        )
 
 
 def check_fit(fit: object) -> None:

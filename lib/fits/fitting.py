@@ -15,14 +15,14 @@ from lib.dependence.result import Dependence
 from lib.dependence.search import dependence_of
 from lib.errors import InputError, check_share
 from lib.fits.answers.retest import day_variance
+from lib.fits.calibrated.calibration import Calibration, Sampled
 from lib.fits.core import Settings
-from lib.fits.grouping.calibration import Calibration, Sampled
-from lib.fits.grouping.covariates import covariates_of
-from lib.fits.grouping.terms import Groups, Terms
 from lib.fits.item import Fit
 from lib.fits.keywords.anchors import AnchorsLike, resolve_anchors
 from lib.fits.keywords.columns import named_columns
 from lib.fits.league import LeagueFit, with_year
+from lib.fits.regression.covariates import covariates_of
+from lib.fits.regression.terms import Groups, Terms
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
 from lib.models.items import item_model
 from lib.models.priors import Prior, resolve_prior

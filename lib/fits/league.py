@@ -6,20 +6,25 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from lib.arrays import FloatArray, IntArray
 from lib.auditing.result import Audit
 from lib.auditing.units import audit_units
 from lib.data.leagues import UnitHalves
 from lib.data.responses import row_numbers
-from lib.errors import InputError
-from lib.fits.base import BaseFit
+from lib.errors import InputError, check_option
+from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
+from lib.fits.grouping.league import GroupFit, Source
+from lib.fits.grouping.units import Units
 from lib.fits.kind import Packed, Saved, ShownInput
+from lib.fits.regression.terms import Groups
 from lib.headings import Names
 from lib.models.priors import Prior
 from lib.posterior.blocks import affordable
+from lib.posterior.groups import check_draws
+from lib.posterior.membership import ColumnLike
 from lib.posterior.moments import Averages, Moments, averages
 from lib.posterior.suppliers.league import LeaguePosteriors
 from lib.sampler.draws import Draws
@@ -45,30 +50,6 @@ def year_variance(estimate: FloatArray, se: FloatArray, retest: float | None) ->
 def with_year(estimate: FloatArray, se: FloatArray, retest: float | None) -> FloatArray:
     """The standard errors with the `year_variance` added."""
     return np.hypot(se, np.sqrt(year_variance(estimate, se, retest)))
-
-
-class RankedUnits(BaseFit):
-    """A fit whose results are published as places, from the best."""
-
-    @property
-    def status(self) -> NDArray[np.object_]:
-        """Every unit is "ok", because one that is not is refused before fitting."""
-        return np.full(len(self.ids), "ok", dtype=object)
-
-    def place_columns(self, table: pd.DataFrame, lower_is_better: bool) -> dict[str, pd.Series]:
-        """The expected place and its interval, where 1 is the best."""
-        ranks = table[["rank_mean", "rank_upper", "rank_lower"]]
-        places = ranks.iloc[:, [0, 2, 1]] if lower_is_better else len(table) + 1 - ranks
-        names = ("place_mean", "place_lower", "place_upper")
-        return {name: places.iloc[:, at] for at, name in enumerate(names)}
-
-    def direction(self, lower_is_better: bool) -> str:
-        """Which end of the ranking has place 1."""
-        better, end = ("Lower", "lowest") if lower_is_better else ("Higher", "highest")
-        return (
-            f"Rank 1 is the lowest value. {better} is better, so the top of the table, and place 1 "
-            f"in the spreadsheets, is the {end}."
-        )
 
 
 class LeagueFit(RankedUnits):
@@ -139,6 +120,44 @@ class LeagueFit(RankedUnits):
         """Means and variances in closed form at every draw; expected ranks from the grid."""
         draws = affordable(self.posteriors, _MOST_DRAWS, effort=3)
         return replace(averages(self.posteriors, draws, batches=1), **vars(self._moments))
+
+    def groups(
+        self,
+        by: ColumnLike,
+        *,
+        of: str = "population",
+        level: float = 0.9,
+        draws: int = 1000,
+        seed: int = 1,
+    ) -> pd.DataFrame:
+        """One row for each group of units, as in `Fit.groups`.
+
+        The units' true values are taken to be normal about their group's mean. The means are
+        integrated, not drawn, so `draws` changes nothing here.
+
+        >>> import lib
+        >>> fit = lib.fit_estimates([1.0, 1.2, 0.9, 3.0, 3.1, 2.8], [0.2] * 6)
+        >>> fit.groups(list("aaabbb"))["mean"].round().tolist()
+        [1.0, 3.0]
+        """
+        check_option("of", of, ("population", "members"))
+        check_draws(draws, seed)
+        groups = Groups.among(self, self.classes >= 0, by, "by")
+        return self._league(groups, of == "members", seed).table(level).assign(group=groups.labels)
+
+    def group_league(self, by: ColumnLike) -> GroupFit:
+        """A fit whose units are the groups of `groups`, as in `Fit.group_league`."""
+        return self._league(Groups.among(self, self.classes >= 0, by, "by"), False, 1)
+
+    def _league(self, groups: Groups, of_members: bool, seed: int) -> GroupFit:
+        units = Units(self.estimate, self._errors, groups.of_row)
+        classes, curves, population = units.evidence(of_members, np.random.default_rng(seed))
+        ids, checks = list(map(str, groups.labels)), self.diagnostics().iloc[:-1]
+        title = f"League of {len(ids):,} groups of units"
+        source = Source(title, self.axis_label, [], [], "", Source.columns(checks), [], "units")
+        return GroupFit(
+            ids, groups.sizes, classes, curves, "gaussian", population, self.settings, source
+        )
 
     @property
     def title(self) -> str:

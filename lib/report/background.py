@@ -17,10 +17,6 @@ _VALUE_ADDED = (
     "average covariates. A group with a low mean can rank high. Whatever the covariates leave out "
     "is credited to the group, so this does not show that the group caused the difference."
 )
-_UNMODELLED = (
-    "The groups' means are those of their units' estimates, which are drawn towards one middle. "
-    "So their differences are understated by about the reliability, and their intervals can miss."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +51,7 @@ class Background:
 
     @cached_property
     def groups(self) -> pd.DataFrame | None:
-        """The groups' table. A league table's groups of units are in no model, and get no tiers."""
+        """The groups' table. A league table's groups of units get no tiers."""
         if self.ranked is not None:
             return self.ranked.table
         return None if self.by is None else self.fit.groups(self.by, level=self.level)
@@ -101,7 +97,7 @@ class Background:
     @property
     def cautions(self) -> list[str]:
         """What a reader of the groups' results should know."""
-        found = [_UNMODELLED] if self.by is not None and self.ranked is None else []
+        found = []
         if self.ranked and self.ranked.league.failure and self.fit.converged:
             found.append(f"The fit with the groups did not converge: {self.ranked.league.failure}")
         if self.invariance and (count := self.invariance.flagged["item"].nunique()):

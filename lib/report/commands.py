@@ -15,9 +15,9 @@ from lib.decisions.selection import select, unconverged
 from lib.errors import ConvergenceError, InputError, as_path
 from lib.fits.base import BaseFit
 from lib.fits.fitting import fit, fit_estimates
-from lib.fits.grouping.terms import Groups
 from lib.fits.keywords.anchors import is_saved_fit
 from lib.fits.loading import load
+from lib.fits.regression.terms import Groups
 from lib.fits.standards import Standards
 from lib.fits.stopping import way_out
 from lib.readers.reading import read_league, read_responses

@@ -9,8 +9,8 @@ from lib.checks.invariance import Invariance, check_invariance
 from lib.decisions.tiers import Tiers, tiers
 from lib.errors import InputError
 from lib.fits.base import BaseFit
-from lib.fits.grouping.terms import Groups
 from lib.fits.kind import Regressed
+from lib.fits.regression.terms import Groups
 from lib.report.findings import Findings, typical_span
 
 # Beyond these, items' effects are too noisy to read, or too many to work out in passing.

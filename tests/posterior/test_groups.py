@@ -7,6 +7,7 @@ import pytest
 import lib
 from lib.fits.core import Settings
 from lib.fits.league import LeagueFit
+from lib.posterior.groups import member_means
 from lib.sampler.draws import Draws
 
 
@@ -22,7 +23,7 @@ def test_small_and_large_groups_share_the_uncertainty_of_g():
     rng, sizes = np.random.default_rng(1), np.array([1, 8, 60, 100])
     group = np.repeat(np.arange(4), sizes)
     estimate, centres = rng.normal(0.1 * group, 1.4), rng.normal(0, 0.5, 2000)
-    found = league(estimate, centres).groups(group, draws=2000)
+    found = member_means(league(estimate, centres), group, draws=2000)
     observed = pd.Series(estimate).groupby(group).mean().to_numpy()
     assert found["n"].tolist() == sizes.tolist()
     assert found["mean"].to_numpy() == pytest.approx((observed + centres.mean()) / 2, abs=1e-6)
@@ -39,7 +40,7 @@ def test_small_and_large_groups_share_the_uncertainty_of_g():
 def test_one_g_shrinks_a_difference_by_the_reliability():
     rng, group = np.random.default_rng(2), np.arange(2000) % 2
     theta = rng.normal(0.6 * group - 0.3, np.sqrt(1 - 0.09))
-    found = league(rng.normal(theta), np.zeros(20)).groups(group, draws=20)
+    found = member_means(league(rng.normal(theta), np.zeros(20)), group, draws=20)
     true = theta[group == 1].mean() - theta[group == 0].mean()
     assert found["mean"].diff()[1] == pytest.approx(0.5 * true, abs=4 * 0.5 * np.sqrt(2 / 1000))
 
@@ -48,17 +49,17 @@ def test_a_2pl_fit_agrees_with_plausible_values_and_ignores_row_order():
     responses = lib.datasets.load("verbal_aggression")
     options = {"model": "2pl", "prior": "gaussian", "draws": 150, "warmup": 60, "chains": 2}
     fit, group = lib.fit(responses, **options), np.minimum(np.arange(316) // 20, 3)
-    found = fit.groups(group, draws=600)
+    found = member_means(fit, group, draws=600)
     means = pd.DataFrame(fit.draw_abilities(600, seed=7).T).groupby(group).mean().T
     assert (abs(found["mean"] - means.mean()) < 4 * means.std() / np.sqrt(600)).all()
     assert found["sd"].to_numpy() == pytest.approx(means.std(), rel=4 / np.sqrt(600))
     order = np.random.default_rng(3).permutation(316)
-    shuffled = lib.fit(responses.take(order), **options).groups(group[order], draws=600)
+    shuffled = member_means(lib.fit(responses.take(order), **options), group[order], draws=600)
     pd.testing.assert_frame_equal(found, shuffled)
 
 
 def test_one_group_has_rank_one():
-    found = league(np.arange(3.0), np.zeros(4)).groups(["x"] * 3)
+    found = member_means(league(np.arange(3.0), np.zeros(4)), ["x"] * 3)
     assert found[["group", "n", "rank_lower", "rank_upper"]].values.tolist() == [["x", 3, 1, 1]]
 
 
@@ -73,4 +74,4 @@ def test_one_group_has_rank_one():
 )
 def test_bad_input_is_refused(by, options, message):
     with pytest.raises(lib.InputError, match=message):
-        league(np.arange(3.0), np.zeros(4)).groups(by, **options)
+        member_means(league(np.arange(3.0), np.zeros(4)), by, **options)

@@ -53,7 +53,7 @@ def test_the_fit_tells_the_reader_of_its_keywords(survey):
 
 @pytest.mark.parametrize(("ages", "refused"), [((7, 8, 9), False), ((0, 1, 9), True)])
 def test_a_code_for_no_answer_is_not_a_covariates_value(survey, monkeypatch, ages, refused):
-    monkeypatch.setattr("lib.fits.grouping.calibration.Calibration.run", None)
+    monkeypatch.setattr("lib.fits.calibrated.calibration.Calibration.run", None)
     read = lib.read_responses(survey()[list(ITEMS)].assign(x=ages * 120), carry="x", missing=9)
     with pytest.raises(InputError if refused else TypeError, match=r"no value|not callable"):
         lib.fit(read, covariates="x")

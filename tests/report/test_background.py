@@ -173,6 +173,6 @@ def test_the_verdict_on_forms_is_shown(run, tmp_path, survey):
     ],
 )
 def test_mistakes_stop_before_the_fit(run, tmp_path, monkeypatch, flags, message):
-    monkeypatch.setattr("lib.fits.grouping.calibration.Calibration.run", None)
+    monkeypatch.setattr("lib.fits.calibrated.calibration.Calibration.run", None)
     code, said = run(f"report survey.csv {OTHERS},region --out out {flags}")
     assert code == 2 and message in said and not (tmp_path / "out").exists()

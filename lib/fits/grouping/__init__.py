@@ -1,1 +1,1 @@
-"""Groups, covariates and forms in a fit to item responses, and the league of its groups."""
+"""A league whose units are groups, made from a fit of any kind."""

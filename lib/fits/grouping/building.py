@@ -8,11 +8,11 @@ import pandas as pd
 from lib.arrays import FloatArray, IntArray
 from lib.data.responses import Responses
 from lib.fits.core import Settings
-from lib.fits.grouping.designed import Designed
 from lib.fits.grouping.league import GroupFit, Source
-from lib.fits.grouping.modelled import GroupEvidence, modelled_groups
-from lib.fits.grouping.regression import Regression
-from lib.fits.grouping.terms import Terms
+from lib.fits.regression.designed import Designed
+from lib.fits.regression.effects import Regression
+from lib.fits.regression.modelled import GroupEvidence, modelled_groups
+from lib.fits.regression.terms import Terms
 from lib.linking.drift import population_offsets
 from lib.linking.link import Link
 from lib.models.items import ItemModel
@@ -90,7 +90,7 @@ def league_of_groups(
         facts=facts,
         notes=fit.responses.notes,
         failure=fit.failure,
-        checks={str(name): x.tolist() for name, x in fit.diagnostics().iloc[:-1].items()},
+        checks=Source.columns(fit.diagnostics().iloc[:-1]),
         cautions=[*filter(None, [fit.parts_warning]), *(fit.link.cautions if fit.link else ())],
     )
     return GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)

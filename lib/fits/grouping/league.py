@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import IntArray
+from lib.errors import InputError
+from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
 from lib.fits.kind import Packed, Saved, ShownInput
-from lib.fits.league import RankedUnits
 from lib.fits.precision import Verdict
 from lib.models.priors import Prior
 from lib.posterior.blocks import affordable
@@ -43,6 +44,12 @@ class Source:
     failure: str  # of that fit's stopping rule
     checks: Mapping[str, Sequence[Any]]  # that rule's table of parameters, by column
     cautions: Sequence[str]  # those that bear on the groups too
+    members: str = "persons"
+
+    @staticmethod
+    def columns(checks: pd.DataFrame) -> dict[str, list[Any]]:
+        """A table as `checks` holds it."""
+        return {str(name): values.tolist() for name, values in checks.items()}
 
 
 class GroupFit(RankedUnits):
@@ -115,6 +122,13 @@ class GroupFit(RankedUnits):
         by_group = {name: values[self.classes] for name, values in columns.items()}
         return pd.DataFrame({"group": self.ids, "n": self.sizes} | by_group)
 
+    def groups(self, *by: Any, **options: Any) -> Any:
+        """Refused: ask the fit that these groups came from for the wider ones."""
+        raise InputError(
+            "These units are groups already. To compare wider ones, such as districts, call "
+            "`groups` on the fit that they came from."
+        )
+
     @property
     def _verdict(self) -> Verdict:  # type: ignore[override]
         """The rule was applied to the source, of whose draws only some are used here."""
@@ -154,7 +168,7 @@ class GroupFit(RankedUnits):
     @property
     def data_summary(self) -> str:
         """The numbers of groups and of persons."""
-        return f"{self.n_persons:,} groups, with {self.sizes.sum():,} persons in all."
+        return f"{self.n_persons:,} groups, with {self.sizes.sum():,} {self.source.members} in all."
 
     def input_columns(self) -> dict[str, Any]:
         """The number of persons."""
@@ -162,7 +176,7 @@ class GroupFit(RankedUnits):
 
     def shown_inputs(self, table: pd.DataFrame) -> list[ShownInput]:
         """The number of persons."""
-        return [ShownInput("Persons", table["n"], whole=True)]
+        return [ShownInput(self.source.members.title(), table["n"], whole=True)]
 
     def pack(self) -> Packed:
         """The groups' curves, which is all that the results need."""

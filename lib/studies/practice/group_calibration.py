@@ -9,12 +9,12 @@ from lib.arrays import MISSING
 from lib.comparison.tasks import task_seed
 from lib.data.responses import Responses
 from lib.data.simulate import draw_scores
+from lib.fits.calibrated.calibration import Calibration as Problem
 from lib.fits.core import Settings
-from lib.fits.grouping.calibration import Calibration as Problem
-from lib.fits.grouping.covariates import Covariates
-from lib.fits.grouping.regression import Regression
-from lib.fits.grouping.terms import Groups, Terms
 from lib.fits.item import Fit
+from lib.fits.regression.covariates import Covariates
+from lib.fits.regression.effects import Regression
+from lib.fits.regression.terms import Groups, Terms
 from lib.models.items import item_model
 from lib.models.priors import EFFECT_PRIOR, resolve_prior
 from lib.posterior.sampled import sample_abilities
@@ -83,7 +83,9 @@ def _replicate(task: tuple[GroupScenario, int]) -> pd.Series:
     league, own = fitted.group_league(), fitted.conditioned_posteriors
     means = np.vstack([means, sample_abilities(league.posteriors, league.classes, kept, rng)])
     thetas = np.vstack([theta, sample_abilities(own, own.classes, kept, rng)])
-    worlds = zip([items, *(draws.items(d, items.max_scores) for d in kept)], thetas, strict=True)
+    worlds = zip(
+        [items, *(draws.items(int(d), items.max_scores) for d in kept)], thetas, strict=True
+    )
     picked, answered = scores.clip(0)[..., None], scores != MISSING
     chances = [np.take_along_axis(a.probabilities(b), picked, 2)[answered] for a, b in worlds]
     values = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,7 @@ def _replicate(task: tuple[League, bool, int]) -> pd.DataFrame:
     responses, group, means = simulate_league(league, rng)
     ranks = np.lexsort([rng.random(len(means)), means]).argsort() + 1
 
-    def against(table: pd.DataFrame) -> dict[str, float]:
+    def against(table: pd.DataFrame) -> dict[str, Any]:
         return {
             "coverage": ((table.lower <= means) & (means <= table.upper)).mean(),
             "rank_coverage": ((table.rank_lower <= ranks) & (ranks <= table.rank_upper)).mean(),

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from lib.data.responses import Responses
-from lib.fits.grouping.covariates import Covariates
-from lib.fits.grouping.regression import Regression
-from lib.fits.grouping.terms import Groups, Terms
 from lib.fits.kind import Arrays, Packed
+from lib.fits.regression.covariates import Covariates
+from lib.fits.regression.effects import Regression
+from lib.fits.regression.terms import Groups, Terms
 from lib.linking.forms import FormPopulations
 from lib.sampler.draws import ItemDraws, RegressionDraws
 from lib.survey.design import pack_sample, unpack_sample

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
-from lib.fits.grouping.terms import Terms
+from lib.fits.regression.terms import Terms
 from lib.posterior.grouped.pooling import effects_of, place_moments, pooled
 from lib.posterior.population import population_moments
 from lib.posterior.suppliers.items import ItemPosteriors

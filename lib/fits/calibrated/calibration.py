@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from lib.arrays import IntArray
 from lib.data.responses import Responses
-from lib.fits.grouping.regression import Regression
-from lib.fits.grouping.terms import Terms
+from lib.fits.regression.effects import Regression
+from lib.fits.regression.terms import Terms
 from lib.fits.stopping import Fitted, Run, progress_bar, sample_until_precise
 from lib.linking.anchors import Anchors
 from lib.models.items import ItemModel

@@ -9,9 +9,9 @@ import pandas as pd
 from lib.arrays import FloatArray, IntArray
 from lib.data.responses import Responses
 from lib.errors import InputError
-from lib.fits.grouping.covariates import Covariates, independent_columns
+from lib.fits.regression.covariates import Covariates, independent_columns
 from lib.linking.forms import FormPopulations, form_populations
-from lib.posterior.membership import ColumnLike, check_grouped, column
+from lib.posterior.membership import ColumnLike, Rows, check_grouped, column
 from lib.sampler.regression.design import Design
 from lib.sampler.regression.layout import Cells
 from lib.survey.design import Sample
@@ -30,8 +30,13 @@ class Groups:
     @classmethod
     def of(cls, responses: Responses, given: ColumnLike, keyword: str = "groups") -> "Groups":
         """From a column's name, or one value for each row."""
-        values, scored = column(responses, given, keyword), responses.n_used > 0
-        check_grouped(keyword, responses.ids[scored], values[scored])
+        return cls.among(responses, responses.n_used > 0, given, keyword)
+
+    @classmethod
+    def among(cls, rows: Rows, scored: np.ndarray, given: ColumnLike, keyword: str) -> "Groups":
+        """The same for the rows of any fit, of which those that are `scored` need a group."""
+        values = column(rows, given, keyword)
+        check_grouped(keyword, rows.ids[scored], values[scored])
         of_row = np.full(len(scored), -1)
         of_row[scored], labels = pd.factorize(values[scored], sort=True)
         if labels.dtype.kind == "f" and np.all((labels % 1 == 0) & (abs(labels) < 2**53)):

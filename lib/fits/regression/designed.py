@@ -9,9 +9,9 @@ import pandas as pd
 
 from lib.arrays import FloatArray
 from lib.errors import check_count
-from lib.fits.grouping.modelled import GroupEvidence, normal_population
-from lib.fits.grouping.regression import Regression
-from lib.fits.grouping.terms import Terms
+from lib.fits.regression.effects import Regression
+from lib.fits.regression.modelled import GroupEvidence, normal_population
+from lib.fits.regression.terms import Terms
 from lib.models.priors import EFFECT_PRIOR
 from lib.posterior.blocks import affordable, recycled_draws
 from lib.posterior.suppliers.groups import GroupCurves

@@ -6,7 +6,7 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.data.responses import Responses
-from lib.fits.grouping.regression import Regression
+from lib.fits.regression.effects import Regression
 from lib.models.items import ItemModel
 from lib.posterior.blocks import spaced_draws
 from lib.posterior.grouped.likelihoods import GroupLikelihoods

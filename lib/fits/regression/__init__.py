@@ -1,0 +1,1 @@
+"""Groups, covariates and forms in a fit to item responses: its terms, and their effects."""
