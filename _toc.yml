@@ -20,6 +20,7 @@ parts:
     numbered: 2
     chapters:
       - file: chapters/stated-errors
+      - file: chapters/ranking-groups
   - caption: Evidence
     numbered: 2
     chapters:

@@ -26,6 +26,8 @@ from .studies.defaults import stated_and_real as stated_and_real
 from .studies.families import shares_above as shares_above
 from .studies.families import spread_ratios as spread_ratios
 from .studies.families import verdict_map as verdict_map
+from .studies.groups import differences as differences
+from .studies.groups import groups_against_truth as groups_against_truth
 from .studies.lecturers import held_out_ratings as held_out_ratings
 from .studies.seed_floor import churn_against_length as churn_against_length
 from .studies.seed_floor import gr_moves as gr_moves

@@ -1,18 +1,16 @@
 """What a posterior says of its own errors, set against the errors that it makes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray
-from lib.data.responses import Responses
-from lib.data.simulate import draw_scores, simulate
+from lib.data.simulate import simulate
 from lib.decisions.rules import expected_errors
 from lib.decisions.selection import select
 from lib.fits.fitting import fit
-from lib.models.forms import as_items
 from lib.posterior.ranking.ranks import rank_moments
 from lib.posterior.suppliers.normals import NormalPosteriors
 from lib.studies.losses import losses
@@ -39,41 +37,6 @@ def rank_errors(
         expected = variance + np.mean((places - ranks.mean) ** 2)
         rows.append((variance, expected, losses(ranks.mean, theta, np.zeros(len(se))).mselr))
     return pd.DataFrame(rows, columns=["variance", "expected_mselr", "mselr"])
-
-
-def group_shrinkage(
-    lengths: Sequence[int],
-    n_groups: int = 100,
-    size: int = 100,
-    between: float = 0.2,
-    seed: int = 1,
-) -> pd.DataFrame:
-    """Fit one G to groups that differ, with one row for each length of Rasch test.
-
-    The groups account for the share `between` of a unit variance. `slope` is that of the estimated
-    group means on the true ones, `coverage` the share of 90 % intervals that hold the true mean,
-    and `rank_coverage` the same for the groups' ranks.
-    """
-    rng, rows = np.random.default_rng(seed), []
-    group = np.repeat(np.arange(n_groups), size)
-    theta = rng.normal(rng.normal(0, np.sqrt(between), n_groups)[group], np.sqrt(1 - between))
-    true = pd.Series(theta).groupby(group).mean()
-    for length in lengths:
-        scores = draw_scores(as_items(length), theta, rng)
-        fitted = fit(Responses.unchecked(scores), seed=seed, **_SHORT_RUN)
-        found = fitted.groups(group)
-        line, covariance = np.polyfit(true, found["mean"], 1, cov=True)
-        rows.append(
-            {
-                "items": length,
-                "reliability": fitted.reliability.empirical,
-                "slope": line[0],
-                "slope_se": np.sqrt(covariance[0, 0]),
-                "coverage": true.between(found["lower"], found["upper"]).mean(),
-                "rank_coverage": true.rank().between(found.rank_lower, found.rank_upper).mean(),
-            }
-        )
-    return pd.DataFrame(rows)
 
 
 def selection_errors(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lib.studies.stated_errors import group_shrinkage, rank_errors, selection_errors
+from lib.studies.stated_errors import rank_errors, selection_errors
 from lib.theory.gaussian import gaussian_recovery
 
 
@@ -11,11 +11,6 @@ def test_rank_errors_approach_the_gaussian_limits():
     found, limit = rank_errors(np.ones(300), 1.0, replications=30) / 300**2, gaussian_recovery(0.5)
     for name, expected in (("variance", limit.mse_pbar), ("mselr", limit.mse_phat)):
         assert found[name].mean() == pytest.approx(expected, abs=4 * found[name].sem())
-
-
-def test_groups_shrink_by_the_reliability():
-    (row,) = group_shrinkage([10], n_groups=40, size=50).itertuples()
-    assert row.slope == pytest.approx(row.reliability, abs=4 * row.slope_se)
 
 
 def test_a_list_of_everybody_misses_nobody():

@@ -77,7 +77,7 @@ def trial(
 
     `coverage` and `rank_coverage` are those of the 90 % intervals. Whole ranks cannot hold just
     90 %, so `rank_stated` is the probability that the rank intervals claim. `slope` is that of the
-    estimates on the truth, and `tiers` their number.
+    estimates on the truth, and `tiers` their number. One G's row has the persons' `reliability`.
 
     >>> found = trial([League(10, 20, 60)], lambda league: 1, one_g=True, runner=Runner(workers=1))
     >>> found.population[found.slope.idxmin()]
@@ -113,7 +113,8 @@ def _replicate(task: tuple[League, bool, int]) -> pd.DataFrame:
     rows = [{"population": "groups", "converged": fitted.converged} | against(table) | own]
     if one_g:
         plain = fit(responses, league.model, **options)  # type: ignore[arg-type]
-        rows.append({"population": "one G"} | against(member_means(plain, group)))
+        named = {"population": "one G", "reliability": plain.reliability.empirical}
+        rows.append(named | against(member_means(plain, group)))
     return pd.DataFrame(rows).assign(**vars(league), sample=seed)
 
 
