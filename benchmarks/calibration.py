@@ -88,9 +88,7 @@ def main():
             # All models share the groups' moves, so their ranks together are the keener test.
             report([design, "all", "all"], Calibration(scenario, pd.concat(ranks)))
     overall = min(1.0, min(p_values) * len(p_values))
-    print(
-        f"\nOver {len(p_values)} rows, with {options.replications} fits a scenario: p = {overall:.3g}"
-    )
+    print(f"\nOver {len(p_values)} rows, {options.replications} fits a scenario: p = {overall:.3g}")
     return int(overall < 0.01)
 
 

@@ -1,4 +1,4 @@
-"""What the benchmark scripts print, and how they call mirt."""
+"""What the benchmark scripts print, and how they call their peers."""
 
 import os
 import platform
@@ -7,6 +7,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+
+PEERS = Path(__file__).parent / "peers"
 
 
 def cell(value):
@@ -36,11 +39,15 @@ def machine():
     return f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
+def peer_table(responses, **columns):
+    """The scores as item_0, item_1, ..., beside these columns."""
+    return pd.DataFrame(responses.scores).add_prefix("item_").assign(**columns)
+
+
 def run_mirt(rscript, script, scores, model, *more):
     """The table of numbers that a script in peers/ writes for these scores."""
     with tempfile.TemporaryDirectory() as folder:
         data, out = Path(folder, "scores.csv"), Path(folder, "out.csv")
         np.savetxt(data, scores, fmt="%d", delimiter=",")
-        path = Path(__file__).parent / "peers" / script
-        subprocess.run([rscript, path, data, model, out, *map(str, more)], check=True)
+        subprocess.run([rscript, PEERS / script, data, model, out, *map(str, more)], check=True)
         return np.loadtxt(out, delimiter=",")
