@@ -6,7 +6,8 @@ from typing import Any, TypeVar, cast
 import numba
 
 from lib.jit.cache import KernelCache
-from lib.jit.dispatch import Generic, generic_with
+from lib.jit.dispatch import generic as generic
+from lib.jit.parts import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,13 +32,10 @@ def bare_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
-def generic(declared: Callable[..., Any]) -> Generic:
-    """Turn a declaration into a function for which classes `register` their bare kernels."""
-    return generic_with(_OPTIONS | {"_nrt": False}, declared)
-
-
 def _compiled(function: Function, **options: Any) -> Function:
     options |= _OPTIONS
-    dispatcher = numba.njit(**options)(function)
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
+    dispatcher: Any = Kernel(function, {}, options | {"nopython": True})
     dispatcher._cache = KernelCache(function, options)
     return cast(Function, dispatcher)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Protocol, TypeVar, cast
 
-from numba.extending import overload
+from numba.core import types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,18 +18,31 @@ class Generic(Protocol):
         """A decorator for the kernel that serves this class."""
 
 
-def generic_with(options: Any, declared: Callable[..., Any]) -> Generic:
-    """Like `functools.singledispatch`. Inside a kernel, the choice is made when it is compiled."""
+class _Choice:
+    """What numba asks of a kernel that it calls, passed on to the one for the first argument."""
+
+    is_compiling = False  # No kernel calls itself.
+
+    def __init__(self, kernels: dict[type, Any]) -> None:
+        self._kernels = kernels
+
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        return self._kernels[args[0].instance_class].part.get_call_template(args, keywords)
+
+    def get_overload(self, args: Any) -> Any:
+        return self._kernels[args[0].instance_class].part.get_overload(args)
+
+
+def generic(declared: Callable[..., Any]) -> Generic:
+    """Turn a declaration into a function for which classes `register` their bare kernels.
+
+    It is like `functools.singledispatch`. Inside a kernel, the choice is made when it is compiled.
+    """
     kernels: dict[type, Callable[..., Any]] = {}
 
     @wraps(declared)
     def call(first: Any, *rest: Any) -> Any:
         return kernels[type(first)](first, *rest)
-
-    @overload(call, jit_options=options, strict=False)
-    def choose(first: Any, *rest: Any) -> Callable[..., Any]:
-        chosen = kernels[first.instance_class]
-        return lambda first, *rest: chosen(first, *rest)
 
     def register(kind: type) -> Callable[[Function], Function]:
         def add(kernel: Function) -> Function:
@@ -41,5 +54,6 @@ def generic_with(options: Any, declared: Callable[..., Any]) -> Generic:
 
         return add
 
-    call.register = register  # type: ignore[attr-defined]
+    choice: Any = _Choice(kernels)  # numba's type holds it only weakly
+    vars(call).update(register=register, choice=choice, _numba_type_=types.Dispatcher(choice))
     return cast(Generic, call)

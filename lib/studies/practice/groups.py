@@ -120,6 +120,8 @@ def _replicate(task: tuple[League, bool, int]) -> pd.DataFrame:
 
 def summary(samples: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The means over samples, the coverages' standard errors, and the share with `one_tier`."""
-    columns = ["coverage", "rank_coverage", "rank_stated", "slope", "one_tier"]
-    grouped = samples.assign(one_tier=samples.tiers == 1).groupby(by, sort=False)[columns]
+    columns = ["coverage", "rank_coverage", "rank_stated", "slope", "one_tier", "converged"]
+    grouped = samples.assign(
+        one_tier=samples.tiers == 1, converged=samples.converged.astype(float)
+    ).groupby(by, sort=False)[columns]
     return grouped.mean().join(grouped.sem()[columns[:2]].add_suffix("_se"))
