@@ -59,7 +59,8 @@ def loo(fit: BaseFit) -> Loo:
 
     Uses Pareto-smoothed importance sampling on the marginal likelihood. Where the takers of the
     forms differ, the new person is one who takes the same form. That cannot show whether a test was
-    routed, since the form then gives away the very answers that are predicted.
+    routed, since the form then gives away the very answers that are predicted. The new person's
+    group and covariates are not used, so it cannot show whether those help either.
 
     >>> import lib
     >>> result = loo(lib.fit(lib.simulate(500, items=10).responses, prior="gaussian"))

@@ -73,7 +73,7 @@ class Populations:
                 inside = (inside[0] @ weights).clip(_LEAST_INSIDE)[profile]
                 first, second = moments[own].T
                 gap, variance = (first - mean) / inside, (second - first**2).clip(0) / inside**2
-                yield Scores(shifts[0, profile, 0], sd.clip(1e-6) / inside, gap, variance)
+                yield Scores(mean, inside, sd.clip(1e-6) / inside, gap, variance)
 
     def plausible_values(
         self, units: Units, groups: IntArray, count: int, rng: np.random.Generator

@@ -12,9 +12,13 @@ _LEAST_RELIABILITY, _MOST_BETWEEN = 0.02, 0.9
 
 
 class Scores(NamedTuple):
-    """At one draw: where each person's population lies, and what their answers add."""
+    """At one draw: where each person's population lies, and what their answers add.
 
-    shift: FloatArray
+    The last three are in the units of a shift, which moves the `mean` by `inside` times as much.
+    """
+
+    mean: FloatArray  # of the limited θ
+    inside: FloatArray  # the share of the population that is within the limits
     prior_sd: FloatArray
     gap: FloatArray  # from the prior mean to the posterior mean
     variance: FloatArray

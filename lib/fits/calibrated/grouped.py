@@ -93,8 +93,12 @@ class GroupedItems(DescribedItems):
 
         By default a mean is `of` the "population" that a group's persons stand for, such as the
         pupils whom a school might teach. With covariates it is the mean at average covariates, so
-        the ranks are by value added. With "members" it is the mean of the very persons who were
-        tested, from `draws` joint draws of them all, with this `seed`.
+        the ranks are by value added. With "members" it is the unweighted mean of the very persons
+        who were tested, from `draws` joint draws of them all, with this `seed`.
+
+        The model gives all groups one shape. Where the data contradict that, as when some schools
+        have more pupils who did not try, or where over 2 % of persons are beyond `limits`, the
+        means and their errors come from each group's own persons, as under a sampling design.
 
         >>> import lib
         >>> fit = lib.fit(lib.datasets.load("pirls"), groups="country")

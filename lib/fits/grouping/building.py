@@ -65,11 +65,11 @@ def league_of_groups(
     """`weighted` has the tallies as the likelihood counts them."""
     terms = regression.terms
     assert terms.groups is not None
-    if terms.sample is None:
-        found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
-    else:
+    if designed.overrules_model:
         rng = np.random.default_rng([fit.settings.seed, 1])  # Not the linking error's stream.
         found = designed.group_evidence(fit.settings.scale == "standard", rng)
+    else:
+        found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
     facts = [line for line in fit.facts() if line[0] in _SOURCE_FACTS]
     if terms.covariates.names:
         slopes = zip(terms.covariates.names, designed.slopes.T, strict=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc, ndtr
 
 from lib.arrays import FloatArray
 from lib.errors import check_count
@@ -27,6 +28,7 @@ from lib.survey.slopes import slope_covariances, with_design_errors
 from lib.survey.units import Units, indicators
 
 _MOST_SCORED = 64
+_MOST_BEYOND, _MISFIT_LEVEL = 0.02, 0.1
 _GROUP_DRAWS, _FEWEST_DRAWS, _MOST_NUMBERS = 1600, 300, 1_000_000
 
 
@@ -34,8 +36,10 @@ class _Scored(NamedTuple):
     """The unshrunken scores, on the scale of the items."""
 
     means: FloatArray  # (draw, group), at a few draws
-    residuals: FloatArray  # by person, averaged over those draws
+    misfit: float  # the sum of the groups' squared z of the residuals, averaged over those draws
+    residuals: FloatArray  # by person, averaged over those draws, as are the next two
     informations: FloatArray
+    inside: FloatArray
 
 
 def _unmoved(draw: int) -> FloatArray:
@@ -101,21 +105,39 @@ class Designed:
         return draws.steps.mean(axis=2).ravel(), unit.ravel()
 
     @cached_property
-    def _origin(self) -> FloatArray:
-        assert self.regression is not None
-        return self.regression.origin(self.populations.pooled.limits).ravel()
-
-    @cached_property
     def _scored(self) -> _Scored:
         groups, (centre, unit) = self.groups, self._frame
         draws = affordable(self.populations.posteriors, _MOST_SCORED)
-        means, totals = [], np.zeros((2, len(groups.codes)))
+        means, misfit, totals = [], 0.0, np.zeros((3, len(groups.codes)))
         for d, scores in zip(draws, self.populations.scores(draws, groups.units.rows), strict=True):
             residuals = scores.residuals(groups)
-            mean = self._origin[d] + groups.means(scores.shift + residuals)
+            mean = groups.means(scores.mean + scores.inside * residuals)
             means.append((mean - centre[d]) / unit[d])
-            totals += residuals, scores.reliabilities(groups)[groups.codes] / scores.prior_sd**2
-        return _Scored(np.array(means), *totals / len(draws))
+            informations = scores.reliabilities(groups)[groups.codes] / scores.prior_sd**2
+            totals += residuals, informations, scores.inside
+            misfit += groups.means(residuals) ** 2 @ (1 / self._variances(informations))
+        return _Scored(np.array(means), misfit / len(draws), *totals / len(draws))
+
+    def _variances(self, informations: FloatArray) -> FloatArray:
+        """Those of the groups' means, if persons with this information are sampled one by one."""
+        return self.groups.total(self.groups.shares**2 / informations)
+
+    @property
+    def overrules_model(self) -> bool:
+        """Whether the groups' means must come from `group_evidence`, not from their effects.
+
+        An effect gives its group's mean only if the groups have one shape, within the limits. It
+        does not where some have more of a heap, such as pupils who did not try. At a draw from a
+        sound model, the misfit is χ² (Johnson, 2007), and its average over draws varies less.
+        """
+        if self.terms.sample is not None:
+            return True
+        assert self.regression is not None
+        pooled, (low, high) = self.regression.pooled, self.populations.pooled.limits
+        beyond = ndtr((low - pooled.means) / pooled.sds) + ndtr((pooled.means - high) / pooled.sds)
+        if (pooled.weights * beyond).sum(axis=2).mean() > _MOST_BEYOND:
+            return True
+        return bool(chdtrc(len(self.groups.sizes), self._scored.misfit) < _MISFIT_LEVEL)
 
     @cached_property
     def _columns(self) -> FloatArray:
@@ -135,25 +157,25 @@ class Designed:
         return with_design_errors(slopes, *slope_covariances(*given))[:, :count]
 
     def group_evidence(self, centred: bool, rng: np.random.Generator) -> GroupEvidence:
-        """A group's value is its weighted mean θ at average covariates.
+        """A group's value is the weighted mean of its limited θ, at average covariates.
 
         If `centred`, the scale puts the mean of everybody at zero, without error.
         """
         assert self.regression is not None
-        groups, (means, residuals, informations) = self.groups, self._scored
+        groups, (means, _, residuals, informations, inside) = self.groups, self._scored
         count, covariates = len(groups.sizes), self.slopes.shape[1]
         wanted = int(np.clip(_MOST_NUMBERS // count, _FEWEST_DRAWS, _GROUP_DRAWS))
         index = recycled_draws(self.regression.draws, wanted)
         centre, unit = (x[index, None] for x in self._frame)
-        intake = indicators(groups.codes, groups.shares) @ self._columns[:, :covariates]
+        intake = indicators(groups.codes, groups.shares * inside) @ self._columns[:, :covariates]
         estimates = (
             centre + unit * np.resize(means, (wanted, count)) - self.slopes[index] @ intake.T
         )
         # The forms' effects are part of a group's value, so their mix adds to its error.
         of_forms = self.regression.draws.slopes.mean(axis=(0, 1))[covariates:]
-        values = residuals + self._columns[:, covariates:] @ of_forms
+        values = inside * (residuals + self._columns[:, covariates:] @ of_forms)
         estimated = groups.covariance(values) if share_errors(groups) else groups.variances(values)
-        errors = errors_of(groups, estimated, groups.total(groups.shares**2 / informations))
+        errors = errors_of(groups, estimated, self._variances(informations / inside**2))
         found = draw_groups(estimates, errors, np.sqrt(EFFECT_PRIOR.effect_sd) * unit.mean(), rng)
         weights = groups.total(groups.units.weights)
         level = np.average(found.means, axis=1, weights=weights) * centred

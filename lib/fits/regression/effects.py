@@ -51,7 +51,7 @@ class Regression:
 
     def origin(self, limits: Limits) -> FloatArray:
         """The mean θ, within the limits, where the shift is zero; as (chain, draw)."""
-        return population_moments(self.pooled, limits)[0] - self._moments[..., 1].sum(axis=2)
+        return population_moments(self.draws, limits)[0]
 
     def form_effects(self, index: IntArray) -> FloatArray:
         """What the forms that it took add to each group's mean, as (draw, group) at these draws."""

@@ -50,7 +50,8 @@ def test_schools_agree_with_lme4(schools):
         assert abs(np.median(draws) - theirs) < draws.std() / 2
 
 
-def test_integrated_means_agree_with_the_samplers_own_draws(schools):
+def test_integrated_means_agree_with_the_samplers_own_draws(reading):
+    schools = lib.fit(reading, groups="idschool", prior="gaussian")
     regression, table = schools.regression, schools.groups()
     drawn = np.concatenate(regression.draws.effects + regression.origin(schools.limits)[..., None])
     error = 4 * table["sd"].to_numpy() / np.sqrt(200)  # The slowest group's ESS is about 200.
