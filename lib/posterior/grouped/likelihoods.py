@@ -29,7 +29,10 @@ class GroupLikelihoods:
     ) -> None:
         self._within, self._design, self._effects = within, design, effects_of(draws)
         sampled = self._effects.of_groups
-        self.knots = sampled.mean(axis=0)[:, None] + sampled.std(axis=0)[:, None] * _KNOTS
+        # The effects were drawn with mean zero, which hides much of a dominant group's error.
+        shares = design.group_sizes / design.group_sizes.sum()
+        sds = sampled.std(axis=0) / np.sqrt(1 - shares)
+        self.knots = sampled.mean(axis=0)[:, None] + sds[:, None] * _KNOTS
         some = zip(*(x[:: len(sampled) // 8 + 1] for x in self._effects), strict=True)
         ends = self.knots[:, [0, -1]].T.copy()
         places = [places_of(design, Effects(a, b, end, d)) for a, b, _, d in some for end in ends]

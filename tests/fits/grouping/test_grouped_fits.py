@@ -62,6 +62,14 @@ def test_integrated_means_agree_with_the_samplers_own_draws(reading):
     assert inside.mean() == pytest.approx(0.9, abs=0.01)
 
 
+@pytest.mark.parametrize("smallest", [5, 200])
+def test_a_group_that_holds_nearly_everybody_has_the_error_of_its_own_draws(smallest):
+    responses, group, _ = simulate_league(League(2, smallest, 2000), np.random.default_rng(1))
+    fit = lib.fit(responses, prior="gaussian", groups=group)
+    drawn = fit.regression.draws.effects + fit.regression.origin(fit.limits)[..., None]
+    assert fit.groups()["sd"].to_numpy() == pytest.approx(drawn.std(axis=(0, 1)), rel=0.1)
+
+
 def test_a_fit_without_groups_is_made_again_with_them(reading, schools):
     plain = lib.fit(reading)
     assert plain.regression is None
