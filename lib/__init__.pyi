@@ -28,6 +28,7 @@ from .decisions.tiers import tiers as tiers
 from .dependence.result import Dependence as Dependence
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
+from .fits.base import Difference as Difference
 from .fits.fitting import fit as fit
 from .fits.fitting import fit_estimates as fit_estimates
 from .fits.grouping.league import GroupFit as GroupFit

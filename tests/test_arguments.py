@@ -50,6 +50,7 @@ CALLS = [
     partial(FIT.draw_abilities),
     partial(FIT.estimates),
     partial(FIT.exceeds, first=FIT.ids[0], second=FIT.ids[2]),
+    partial(FIT.difference, first=FIT.ids[0], second=FIT.ids[2]),
     partial(FIT.gain, earlier=FIT),
     partial(FIT.persons),
     partial(FIT.plausible_values),

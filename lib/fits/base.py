@@ -1,5 +1,6 @@
 """What users ask of a fit of any kind: estimates, ranks, the population and a printed summary."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -19,7 +20,12 @@ from lib.posterior.events import exceedance
 from lib.posterior.groups import member_means
 from lib.posterior.lottery import DEFAULT_KEY, check_key, lottery
 from lib.posterior.ranking.ranks import RankMoments, probability_rank_at_most, rank_moments
-from lib.posterior.sampled import draws_that_fit, sample_abilities, sampled_estimates
+from lib.posterior.sampled import (
+    draws_that_fit,
+    sample_abilities,
+    sample_differences,
+    sampled_estimates,
+)
 from lib.posterior.summaries import Estimates, constrained_bayes_joint, estimates_from, places_below
 from lib.survey.percentiles import (
     class_weights,
@@ -38,6 +44,34 @@ def _check_estimator(estimator: str, lottery_key: str, seed: int | None) -> None
     check_key(lottery_key)
     if seed is not None:
         check_count("seed", seed, 0)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One person's or group's true value less another's, as `difference` returns it.
+
+    `probability` is that of a difference above zero.
+
+    >>> print(Difference(0.06, 0.07, -0.05, 0.17, 0.81, 0.9))
+    Difference 0.06 ± 0.07, 90% interval -0.05 to 0.17; above zero with probability 0.81
+    """
+
+    estimate: float
+    sd: float
+    lower: float
+    upper: float
+    probability: float
+    level: float
+
+    def __str__(self) -> str:
+        digits = max(2, -int(np.floor(np.log10(self.sd or 1))))
+        estimate, sd, lower, upper = (
+            f"{x:z.{digits}f}" for x in (self.estimate, self.sd, self.lower, self.upper)
+        )
+        return (
+            f"Difference {estimate} ± {sd}, {100 * self.level:g}% interval {lower} to {upper}; "
+            f"above zero with probability {self.probability:.2f}"
+        )
 
 
 class BaseFit(MonitoredFit):
@@ -144,10 +178,33 @@ class BaseFit(MonitoredFit):
         pair[[a, b]] = 0, 1
         return float(exceedance(self.posteriors, pair)[0, 1])
 
+    def difference(self, first: object, second: object, level: float = 0.9) -> Difference:
+        """The true value of the id `first` less that of `second`, with a central interval.
+
+        What the two errors share, such as a linking error, cancels. So this can be surer than
+        their own SDs suggest. For two groups, ask the fit's `group_league`.
+
+        >>> import lib
+        >>> countries = lib.fit(lib.datasets.load("pirls"), groups="country").group_league()
+        >>> lead = countries.difference("NLD", "DEU")
+        >>> lead.lower < 0 < lead.estimate
+        True
+        """
+        ends, rows = table.interval_ends(level), [self._row(name) for name in (first, second)]
+        if rows[0] == rows[1]:
+            return Difference(0.0, 0.0, 0.0, 0.0, 0.0, float(level))
+        (a, b), means = self.classes[rows], self.averages.mean
+        drawn = sample_differences(self.posteriors, a, b, self._generator(None))
+        figures = means[a] - means[b], drawn.std(), *np.quantile(drawn, ends)
+        estimate, sd, lower, upper = map(float, figures)
+        return Difference(estimate, sd, lower, upper, self.exceeds(first, second), float(level))
+
     def _row(self, name: object) -> int:
         rows = np.flatnonzero(self.ids == str(name))
         if not len(rows):
-            raise InputError(f"Nobody has the id {name!r}: see the column `id` of persons().")
+            own = self.regressed(None)
+            hint = " To compare groups, ask group_league()." if own and own.terms.groups else ""
+            raise InputError(f"Nobody has the id {name!r}: see the column `id` of persons().{hint}")
         if self.classes[rows[0]] < 0:
             raise InputError(f"{name!r} gave no answers, and so cannot be compared.")
         return int(rows[0])

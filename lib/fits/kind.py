@@ -127,7 +127,7 @@ class FitKind(FitCore):
     """The kind in an error message, such as "a league table"."""
     noun: ClassVar[str]
     """What is ranked, in the singular."""
-    allows_for: ClassVar[str]
+    allows_for: str
     """The end of a report's "The figures allow for", and what they do not allow for."""
 
     @property

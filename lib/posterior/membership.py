@@ -1,5 +1,7 @@
 """Who belongs to which group, and the strata in which groups cross tie classes."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Protocol
@@ -8,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from lib.arrays import IntArray
+from lib.arrays import BoolArray, IntArray
+from lib.cells import BLANKS, distinct, texts
 from lib.data.alignment import in_row_order
 from lib.errors import InputError, as_array, listing
 from lib.posterior.moments import Averages
@@ -72,13 +75,45 @@ def column(fit: Rows, given: ColumnLike, keyword: str) -> pd.Series:
     return pd.Series(given).reset_index(drop=True)
 
 
+def group_column(fit: Rows, given: ColumnLike, keyword: str) -> pd.Series:
+    """As `column`, with any text read as a file's is, so that 7, "7" and "7 " are one group."""
+    values = column(fit, given, keyword)
+    if pd.api.types.infer_dtype(values) in ("string", "mixed", "mixed-integer"):
+        return pd.Series(texts(values), dtype=object)
+    return values
+
+
+def blank_labels(labels: Sequence[str]) -> BoolArray:
+    """Which stand for no label. Among codes of two capitals, NA is a place, such as Namibia.
+
+    >>> blank_labels(["NA", "0107", ""]).tolist(), blank_labels(["NA", "ZA"]).tolist()
+    ([True, False, True], [False, False])
+    """
+    coded = all(re.fullmatch("([A-Z]{2})?", label) for label in labels)
+    return np.array([x.casefold() in BLANKS and not (coded and x == "NA") for x in labels], bool)
+
+
+def check_spelling(place: str, labels: Sequence[str]) -> None:
+    """Refuse labels that differ only in case, spaces or leading zeros."""
+    seen: dict[str, str] = {}
+    for label in sorted(labels):
+        plain = label.lstrip("0") if label.isdigit() else " ".join(label.casefold().split())
+        if (first := seen.setdefault(plain, label)) != label:
+            raise InputError(
+                f'{place}: "{first}" and "{label}" may be two spellings of one name. Spell them '
+                "alike, or if they do differ, rename one."
+            )
+
+
 def check_grouped(keyword: str, ids: np.ndarray, groups: pd.Series) -> None:
-    """Raise an `InputError` unless each of these persons has a group."""
-    if groups.isna().any():
+    """Raise an `InputError` unless each of these persons has a group, which has one spelling."""
+    codes, labels = distinct(groups)
+    if (blank := blank_labels(labels)[codes]).any():
         raise InputError(
-            f"{keyword}: no group is given for {listing(ids[groups.isna().to_numpy()])}. "
+            f"{keyword}: no group is given for {listing(ids[blank])}. "
             "Fill it in, or give these persons a group of their own."
         )
+    check_spelling(keyword, labels)
 
 
 @dataclass(frozen=True)

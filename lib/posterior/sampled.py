@@ -11,13 +11,21 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.jit import bare_kernel
-from lib.posterior.blocks import LEAST_PARTS, batched, by_person, each_part, spaced_draws
+from lib.posterior.blocks import (
+    LEAST_PARTS,
+    affordable,
+    batched,
+    by_person,
+    each_part,
+    spaced_draws,
+)
 from lib.posterior.masses import cdf_at_edges
 from lib.posterior.summaries import Estimates, constrained_bayes, mass_levels, triple_goal
 from lib.posterior.waist import UNLIMITED, Grid, Limits, Posteriors
 
 _MOST_SAMPLED = 20_000_000
 _MANY_PERSONS = 2000
+_MOST_DRAWS_FOR_A_PAIR, _DIFFERENCES = 2000, 200_000
 
 
 def draws_that_fit(posteriors: Posteriors) -> IntArray:
@@ -101,6 +109,16 @@ def _invert(draw: _Draw, classes: IntArray, grid: Grid, levels: FloatArray) -> N
         s = 2 * u / (1 - tilt + math.sqrt((1 - tilt) ** 2 + 4 * tilt * u))
         bulge = nodes[low] - (edges[low] + edges[high]) / 2
         levels[person] = edges[low] + s * (edges[high] - edges[low]) + 4 * s * (1 - s) * bulge
+
+
+def sample_differences(
+    posteriors: Posteriors, first: int, second: int, rng: np.random.Generator
+) -> FloatArray:
+    """Draws of the limited θ of a member of one class, less that of another member of `second`."""
+    draws = affordable(posteriors, _MOST_DRAWS_FOR_A_PAIR, effort=5)
+    pairs = np.tile(sorted([first, second]), -(-_DIFFERENCES // len(draws)))
+    theta = sample_abilities(posteriors, pairs, draws, rng).clip(*posteriors.limits)
+    return (theta[:, ::2] - theta[:, 1::2]).ravel() * (1 if first <= second else -1)
 
 
 def sample_ranks(theta: FloatArray) -> FloatArray:

@@ -67,8 +67,11 @@ class Column:
         return int(np.argmax(self.codes == self.tokens.index(word)))
 
 
-def carried(cells: pd.Series) -> pd.Series:
-    """A column for the output: numbers if that loses nothing, and the user's text otherwise."""
+def carried(cells: pd.Series, comma: bool = False) -> pd.Series:
+    """A column for the output: numbers if that loses nothing, and the user's text otherwise.
+
+    1,234 is a number only if the `comma` is known to mark decimals.
+    """
     if pd.api.types.is_numeric_dtype(cells):
         return cells.reset_index(drop=True)
     if cells.dtype == object and isinstance(next(iter(cells.dropna()), None), Labelled):
@@ -77,8 +80,18 @@ def carried(cells: pd.Series) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(codes, list(map(text, values)), ordered=True))
     codes, words = distinct(cells)
     filled = [word for word in words if word.casefold() not in BLANKS]
-    plain = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+|,\d{1,2}|,\d{4,})?", re.ASCII)
-    if filled and all(map(plain.fullmatch, filled)) and len(set(map(token, filled))) == len(filled):
+    fraction = r"[.,]\d+" if comma else r"\.\d+|,\d{1,2}|,\d{4,}"
+    plain = re.compile(rf"-?(0|[1-9]\d{{0,14}})({fraction})?", re.ASCII)
+    if filled and all(map(plain.fullmatch, filled)) and _stay_apart(filled):
         values = np.array([number(token(word)) for word in words])
         return pd.Series((values.astype(np.int64) if (values % 1 == 0).all() else values)[codes])
     return pd.Series(np.array([word or None for word in words], dtype=object)[codes])
+
+
+def _stay_apart(words: list[str]) -> bool:
+    """Whether no two are the same number, as the classes 1.1 and 1.10 are. −0.0 is only 0.0."""
+    numbers = list(map(token, words))
+    spellings = {
+        x.removeprefix("-") if n == "0" else x for x, n in zip(words, numbers, strict=True)
+    }
+    return len(set(numbers)) == len(spellings)

@@ -9,7 +9,7 @@ from lib.checks.invariance import Invariance, check_invariance
 from lib.fits.base import BaseFit
 from lib.fits.kind import Regressed
 from lib.linking.gain import Gain
-from lib.report.groups import RankedGroups
+from lib.report.groups import RankedGroups, items_by_group, unlike_items
 
 _FACTS = ("Groups", "Covariates", "Persons", "Sample", "Forms", "Anchors", "Linking error")
 _VALUE_ADDED = (
@@ -86,7 +86,7 @@ class Background:
     @cached_property
     def invariance(self) -> Invariance | None:
         """The items by group."""
-        return self.ranked.invariance(self.fit) if self.ranked else None
+        return items_by_group(self.fit, self.ranked.members) if self.ranked else None
 
     def plausible_values(self, n: int) -> pd.DataFrame:
         """`Fit.plausible_values`, before the input's other columns."""
@@ -100,13 +100,7 @@ class Background:
         found = []
         if self.ranked and self.ranked.league.failure and self.fit.converged:
             found.append(f"The fit with the groups did not converge: {self.ranked.league.failure}")
-        if self.invariance and (count := self.invariance.flagged["item"].nunique()):
-            found.append(
-                f"{count:,} of the {self.invariance.table['item'].nunique():,} items "
-                f"{'works' if count == 1 else 'work'} differently by group, among persons of equal "
-                "ability. Another choice of items could order close groups differently."
-            )
-        return found
+        return found + unlike_items(self.invariance)
 
     def summary(self) -> list[tuple[str, str]]:
         """Labelled sentences, for the terminal and the workbook."""

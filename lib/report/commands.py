@@ -22,6 +22,7 @@ from lib.fits.standards import Standards
 from lib.fits.stopping import way_out
 from lib.readers.reading import read_league, read_responses
 from lib.report.folder import DIAGNOSTICS, PRODUCTS, check_content, write_report
+from lib.report.groups import cautioned_league
 from lib.report.request import Request
 from lib.report.results import bullets, own_cautions
 from lib.report.sheets import write_csv, write_workbook
@@ -36,7 +37,9 @@ class _CompileNotice(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not self.shown:
             self.shown = True
-            print("Compiling for this computer. It takes about a minute, once.", file=sys.stderr)
+            print(
+                "Compiling for this computer. It can take a minute or two, once.", file=sys.stderr
+            )
 
     def on_end(self, _: event.Event) -> None:
         pass
@@ -77,7 +80,7 @@ def report(request: Request, rank: str = "persons", **more: Any) -> None:
 
         shared = fitting.keys() & signature(sensitivity).parameters
         more["sensitivity"] = sensitivity(responses, **{name: fitting[name] for name in shared})
-    ranked = fitted.group_league() if rank == "groups" else fitted
+    ranked = cautioned_league(fitted) if rank == "groups" else fitted
     selection = select(ranked, **request.selecting) if request.selecting else None
     _finish(ranked, request, selection=selection, **more)
 

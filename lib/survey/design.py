@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import BoolArray, FloatArray, IntArray
-from lib.cells import distinct, token
+from lib.cells import distinct
 from lib.data.alignment import in_row_order
 from lib.data.responses import Responses
 from lib.errors import InputError, as_array, check_number, listing
-from lib.posterior.membership import ColumnLike, column
+from lib.posterior.membership import ColumnLike, blank_labels, check_spelling, column
 from lib.readers.scores.decimals import column_numbers
 from lib.survey.replication import Replication, replication_of
 
@@ -147,10 +147,11 @@ def _codes(keyword: str, given: ColumnLike, responses: Responses) -> IntArray:
     """Codes in the sorted order of the labels, so that the order of the rows changes nothing."""
     scored = responses.n_used > 0
     found, labels = distinct(column(responses, given, keyword)[scored])
-    if (blank := np.array([not token(x) for x in labels])[found]).any():
+    if (blank := blank_labels(labels)[found]).any():
         raise InputError(
             f"{keyword}: none is given for {listing(responses.ids[scored][blank])}. Fill it in."
         )
+    check_spelling(keyword, labels)
     codes = np.full(len(scored), -1)
     codes[scored] = np.unique(labels, return_inverse=True)[1][found]
     return codes

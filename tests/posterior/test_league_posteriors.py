@@ -1,5 +1,7 @@
 """League tables that no single even grid could hold, against samples of their normal mixtures."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,6 +95,17 @@ def test_ranks_that_are_known_are_stated_as_known(se):
 def test_two_precise_neighbours_are_compared_at_their_own_scale():
     fit = league([-50, 3, 3 + 1e-9, 9], [5, 1e-9, 2e-9, 5], [[1]], 0, 20, ids=list("abcd"))
     assert fit.exceeds("c", "b") == pytest.approx(norm.cdf(1 / np.sqrt(5)), abs=1e-4)
+
+
+def test_a_difference_under_a_known_normal_population_is_normal():
+    fit = league([0, 2, 2, 5], [1, 2, 2, 1], [[1]], 0, 2, ids=list("abcd"))
+    # The posteriors of a, and of b and c, are N(0, 0.8) and N(1, 2).
+    for pair, truth in {"ba": norm(1, 2.8**0.5), "bc": norm(0, 2)}.items():
+        found, back = fit.difference(*pair, level=0.8), fit.difference(*pair[::-1], level=0.8)
+        expected = truth.mean(), truth.std(), *truth.interval(0.8), truth.sf(0), 0.8
+        assert astuple(found) == pytest.approx(expected, abs=0.03)  # four Monte Carlo errors
+        assert (back.lower, back.sd) == pytest.approx((-found.upper, found.sd), abs=0.04)
+    assert fit.difference("a", "a").sd == 0
 
 
 def test_a_fit_converges_when_the_estimates_are_all_but_exact():

@@ -88,7 +88,14 @@ def test_a_league_of_groups_selects_among_them(run, tmp_path):
     assert list(table.tier) == [1, 2, 3] and list(table.n) == [120] * 3
     assert "value added" not in section(tmp_path / "out", "summary")
     code, said = run("score out/fit.nc survey.csv --out late")
-    assert code == 2 and "league of groups" in said
+    assert code == 2 and "league of groups" in said and "leave out --rank" in said
+
+
+def test_a_league_of_groups_names_the_items_that_differ(run, tmp_path, survey):
+    survey(harder_in_30=2.5).to_csv("unlike.csv", index=False)
+    code, said = run(f"report unlike.csv --groups region {OTHERS} {QUICK} --rank groups --out out")
+    assert code == 0 and 'equal ability: "Q1"' in said
+    assert "how items vary between groups" in section(tmp_path / "out", "summary")
 
 
 def test_anchors_give_the_gain_and_the_drift_and_still_score(run, tmp_path, survey):
@@ -111,6 +118,11 @@ def test_anchors_give_the_gain_and_the_drift_and_still_score(run, tmp_path, surv
     pd.testing.assert_frame_equal(late[same], fitted[same], atol=1e-6)
     assert late.percentile_mean.to_numpy() == pytest.approx(fitted.percentile_mean, abs=0.6)
 
+    renamed = pd.read_csv("later.csv").rename(columns={"Q1": "Q101"})
+    renamed.to_csv("renamed.csv", index=False)
+    assert "Gain" in run(f"report renamed.csv {common} --anchors first/fit.nc --out third")[1]
+    assert len(sheets("third")["Anchors"]) == 11
+
     code, said = run(f"report later.csv {common} --anchors first/fit.nc --out first --force")
     assert code == 2 and "never overwritten" in said
 
@@ -124,7 +136,6 @@ def test_other_groups_are_fitted_for_and_leave_the_persons_alone(survey, tmp_pat
     assert np.array_equal(results.persons.pm, fit.persons().pm)
     assert "'=1+1" in (tmp_path / "groups.csv").read_text("utf-8")
     assert "<b>" not in (tmp_path / "report.html").read_text("utf-8")
-    assert not any("understate" in caution for caution in results.cautions)
     lib.write_report(fit, tmp_path, force=True)
     assert not (tmp_path / "groups.csv").exists()
 
@@ -139,10 +150,10 @@ def test_long_codes_stay_whole_beside_an_absent_persons_blank(run, survey):
     assert list(written) == ["123456789010", "123456789020", "123456789030"]
 
 
-def test_a_league_tables_groups_keep_their_caution(run, tmp_path):
+def test_a_league_tables_groups_are_written(run, tmp_path):
     (tmp_path / "units.csv").write_text("unit,mean,se,area\na,1,1,N\nb,2,1,N\nc,9,1,S\nd,7,1,S\n")
-    code, said = run("league units.csv --groups area --out out")
-    assert code == 0 and "understated" in said and len(pd.read_csv("out/groups.csv")) == 2
+    assert run("league units.csv --groups area --out out")[0] == 0
+    assert len(pd.read_csv("out/groups.csv")) == 2
 
 
 def test_the_verdict_on_forms_is_shown(run, tmp_path, survey):

@@ -72,7 +72,7 @@ def test_replicates_are_the_same_however_they_are_given_and_after_saving():
         ({"weights": [1, -1, 1, 1, 1]}, 'a negative weight is given for "2"'),
         ({"weights": [1, 1, None, 1, 1]}, 'no weight is given for "3"'),
         ({"weights": [1, 1, np.inf, 1, 1]}, "an infinite weight"),
-        ({"weights": ["1", "heavy", "1", "1", "1"]}, 'row 2: found "heavy"'),
+        ({"weights": ["1", "heavy", "1", "1", "1"]}, 'person 2: found "heavy"'),
         ({"weights": [0, 0, 0, 0, 1]}, "all the weights are zero"),
         ({"weights": "w"}, "no column 'w'"),
         ({"clusters": ["a", None, "b", "b", "b"]}, 'none is given for "2"'),

@@ -12,7 +12,7 @@ from lib.arrays import IntArray
 from lib.errors import InputError
 from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
-from lib.fits.kind import Packed, Saved, ShownInput
+from lib.fits.kind import Packed, Saved, Scorer, ShownInput
 from lib.fits.precision import Verdict
 from lib.models.priors import Prior
 from lib.posterior.blocks import affordable
@@ -23,7 +23,19 @@ from lib.posterior.suppliers.groups import GroupCurves, GroupPosteriors
 from lib.posterior.table import interval_ends
 from lib.sampler.draws import Draws
 
+TEST_FIT = "Give the fit of a test, which its report saves if you leave out --rank."
 _MOST_DRAWS = 1600
+_ALLOWS_FOR = {
+    "persons": (
+        "the luck of the answers and of which persons were tested. They are about this test’s "
+        "items, and leave out how items vary between groups: other items could give another order. "
+        "Nor do they allow for differences in intake that no covariate describes."
+    ),
+    "units": (
+        "the units’ standard errors, and the luck of which units each group has. They do not "
+        "allow for any bias in the units’ estimates."
+    ),
+}
 _AXES = {
     "knots": ("class", "knot"),
     "curves": ("sample", "class", "knot", "height_or_slope"),
@@ -66,10 +78,6 @@ class GroupFit(RankedUnits):
     """
 
     kind, called, noun = "groups", "a league of groups", "group"
-    allows_for = (
-        "the luck of the items and of which persons were tested. They do not allow for what the "
-        "test leaves out, or for differences in intake that no covariate describes."
-    )
 
     def __init__(
         self,
@@ -86,6 +94,7 @@ class GroupFit(RankedUnits):
         self.ids, self.has_ids = np.array(ids, dtype=str), True
         self.sizes, self._classes, self._curves, self.source = sizes, classes, curves, source
         self.prior, self.draws, self.settings = prior, draws, settings
+        self.allows_for = _ALLOWS_FOR[source.members]
         self.extras = pd.DataFrame(index=pd.RangeIndex(len(sizes)))
 
     @cached_property
@@ -127,6 +136,12 @@ class GroupFit(RankedUnits):
         raise InputError(
             "These units are groups already. To compare wider ones, such as districts, call "
             "`groups` on the fit that they came from."
+        )
+
+    def scorer(self, name: str) -> Scorer:
+        """Refused, with the way to a fit that can score."""
+        raise InputError(
+            f"{name} is {self.called}, which has no items to score answers on. {TEST_FIT}"
         )
 
     @property

@@ -9,6 +9,7 @@ import pandas as pd
 from lib.data.responses import Responses
 from lib.errors import InputError, as_path, wrong
 from lib.fits.base import BaseFit
+from lib.fits.grouping.league import TEST_FIT
 from lib.fits.item import Fit
 from lib.fits.loading import load
 from lib.linking.anchors import Anchors
@@ -44,7 +45,7 @@ def _read(given: object, model: ItemModel) -> Anchors:
     if not isinstance(given, BaseFit):
         raise wrong("anchors", "an earlier fit, a table of items, or the path of either", given)
     if not isinstance(given, Fit):
-        raise InputError(f"--anchors is {given.called}, which has no items. Give a test's fit.")
+        raise InputError(f"--anchors is {given.called}, which has no items. {TEST_FIT}")
     if given.settings.scale == "standard":
         raise InputError(
             "--anchors is a fit in population SDs, not in logits. Fit the earlier answers again "

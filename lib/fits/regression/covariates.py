@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
-from lib.cells import distinct, number, token
+from lib.cells import distinct, number, text
 from lib.data.responses import Responses
 from lib.errors import InputError, listing, wrong
-from lib.posterior.membership import column
+from lib.posterior.membership import blank_labels, check_spelling, column
 from lib.readers.scores.decimals import column_numbers
 
 MOST_COLUMNS = 200
 _COLLINEAR = 1e-8  # the share of a column's variance that the others leave
-_NUMBER = r"[-+−]?[\d.,\s']*\d[\d.,]*([eE][-+]?\d+)?%?"
+_NUMBER = r"[-+−(]?[$€£]?[\d.,\s']*\d[\d.,]*([eE][-+]?\d+)?\s?[%$€£]?[-)]?"
+# Surveys write 9, 97 or −9999 for no value. It is a code if it lies `_FAR` ranges from the rest.
+_NINES, _FAR = [9, *(10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4))], 5
+_MEASURE = 'with a number; or turn the whole column into words such as "low", "high" and "unknown"'
 
 
 class Covariates(NamedTuple):
@@ -71,13 +74,18 @@ def _numbers_or_indicators(name: str, cells: pd.Series, ids: np.ndarray) -> dict
         values = cells.to_numpy(float, na_value=np.nan)
     else:
         codes, words = distinct(cells)
-        blank = np.array([not token(word) for word in words])
         numeric = pd.Series(words, dtype=str).str.fullmatch(_NUMBER).to_numpy(bool)
         if isinstance(cells.dtype, pd.CategoricalDtype) or numeric[codes].mean() < 0.5:
-            _check_given(name, blank[codes], ids)
+            _check_given(name, blank_labels(words)[codes], ids, 'with a word such as "unknown"')
+            check_spelling(f'covariates, column "{name}"', words)
             levels = sorted(words)
             if len(levels) > MOST_COLUMNS + 1:
                 raise _too_many(name)
+            if len(levels) > max(len(cells) / 2, 2):
+                raise InputError(
+                    f'covariates: "{name}" is text, with {len(levels):,} categories among '
+                    f"{len(cells):,} persons. Merge them, or write a measure as plain numbers."
+                )
             kept = levels[1:] or levels
             return {f"{name}: {x}": (codes == words.index(x)).astype(float) for x in kept}
         values = column_numbers(f'covariates, column "{name}"', cells)
@@ -85,11 +93,11 @@ def _numbers_or_indicators(name: str, cells: pd.Series, ids: np.ndarray) -> dict
     return {name: values}
 
 
-def _check_given(name: str, missing: np.ndarray, ids: np.ndarray) -> None:
+def _check_given(name: str, missing: np.ndarray, ids: np.ndarray, way: str = _MEASURE) -> None:
     if missing.any():
         raise InputError(
-            f'covariates: "{name}" has no value for {listing(ids[missing])}. Fill it in, leave '
-            'those persons out, or make it a category with a level such as "not known".'
+            f'covariates: "{name}" has no value for {listing(ids[missing])}. Leave those persons '
+            f"out, or fill it in {way}."
         )
 
 
@@ -100,6 +108,14 @@ def _check_codes(name: str, values: FloatArray, codes: Sequence[str], ids: np.nd
     if len(real) > 1:
         reach = 2 * np.diff(real).max()
         _check_given(name, coded & ((values < real[0] - reach) | (values > real[-1] + reach)), ids)
+    if len(rest := np.unique(values[~np.isin(np.abs(values), _NINES)])) > 1:
+        beyond = np.maximum(rest[0] - values, values - rest[-1]) > _FAR * np.ptp(rest)
+        if beyond.any():
+            raise InputError(
+                f'covariates: "{name}" is {text(values[beyond][0])} for {listing(ids[beyond])}, '
+                f"and otherwise from {rest[0]:g} to {rest[-1]:g}. If that means no value, leave "
+                f"those persons out, or fill it in {_MEASURE}. If it is real, change the units."
+            )
 
 
 def independent_columns(table: FloatArray) -> IntArray:

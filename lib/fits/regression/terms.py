@@ -11,7 +11,7 @@ from lib.data.responses import Responses
 from lib.errors import InputError
 from lib.fits.regression.covariates import Covariates, independent_columns
 from lib.linking.forms import FormPopulations, form_populations
-from lib.posterior.membership import ColumnLike, Rows, check_grouped, column
+from lib.posterior.membership import ColumnLike, Rows, check_grouped, group_column
 from lib.sampler.regression.design import Design
 from lib.sampler.regression.layout import Cells
 from lib.survey.design import Sample
@@ -35,7 +35,7 @@ class Groups:
     @classmethod
     def among(cls, rows: Rows, scored: np.ndarray, given: ColumnLike, keyword: str) -> "Groups":
         """The same for the rows of any fit, of which those that are `scored` need a group."""
-        values = column(rows, given, keyword)
+        values = group_column(rows, given, keyword)
         check_grouped(keyword, rows.ids[scored], values[scored])
         of_row = np.full(len(scored), -1)
         of_row[scored], labels = pd.factorize(values[scored], sort=True)

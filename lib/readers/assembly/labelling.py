@@ -9,12 +9,20 @@ from lib.errors import listing
 from lib.readers.columns import carried
 from lib.readers.layouts.persons import Layout
 from lib.readers.scores.answers import Scored
+from lib.readers.scores.decimals import has_decimal_commas, ungrouped
 
 
 def labelled(layout: Layout, scored: Scored) -> Responses:
     """The scores with the ids of `layout`, and its other columns carried along."""
     items, taken = scored.columns, set(scored.columns)
-    extras = {name: carried(layout.frame[name]) for name in layout.frame if name not in taken}
+    others = {name: layout.frame[name] for name in layout.frame if name not in taken}
+    # The columns that were named, such as weights and covariates, share one decimal mark.
+    named = others.keys() & layout.carried
+    commas = named if any(has_decimal_commas(others[name]) for name in named) else set()
+    extras = {
+        name: carried(ungrouped(cells), comma=True) if name in commas else carried(cells)
+        for name, cells in others.items()
+    }
     responses = Responses.unchecked(scored.scores)
     return replace(
         responses,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray
-from lib.cells import distinct, token
+from lib.cells import BLANKS, distinct, token
 from lib.errors import InputError, check_option
 from lib.readers.columns import failed_formula, is_error
 
@@ -61,6 +61,20 @@ def decimal_mark(table: pd.DataFrame, stated: str | None, missing: Collection[st
             'comma could mark decimals or thousands. Pass --decimal "," or --decimal ".".'
         )
     return "," if len(fits[","]) > len(fits["."]) else "."
+
+
+def has_decimal_commas(cells: pd.Series) -> bool:
+    """Whether the cells are numbers, some with a comma that cannot mark thousands.
+
+    >>> [has_decimal_commas(pd.Series(x)) for x in (["18,605", "0,360"], ["18,605", "950"])]
+    [True, False]
+    """
+    if pd.api.types.is_numeric_dtype(cells):
+        return False
+    words = [word for word in distinct(cells)[1] if word.casefold() not in BLANKS]
+    return any("," in word and not _FORMS["."].fullmatch(word) for word in words) and all(
+        map(_FORMS[","].fullmatch, words)
+    )
 
 
 def ungrouped(cells: pd.Series) -> pd.Series:
@@ -138,5 +152,7 @@ def column_numbers(place: str, cells: pd.Series) -> FloatArray:
     try:
         return measurements(table, None, (), []).x.to_numpy()[codes]
     except InputError as error:
-        found = error.written.removeprefix('column "x", ').split(". ")[0]
-        raise InputError(f"{place}, {found}. Write each as a plain number.") from None
+        found = error.written.removeprefix('column "x", row ').split(". ")[0]
+        raise InputError(
+            f"{place}, person {found}. Write each as a plain number, such as -1234.5."
+        ) from None
