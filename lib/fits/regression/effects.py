@@ -102,7 +102,8 @@ class Regression:
         if groups:
             named, sizes = f' of "{groups.column}"' if groups.column else "", groups.sizes
             between, within = np.median(self.draws.effect_sd), np.median(self.within_sd(limits))
-            text = f"{len(sizes):,} groups{named}, of {sizes.min():,} to {sizes.max():,} persons"
+            span = " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()}))
+            text = f"{len(sizes):,} groups{named}, of {span} persons"
             lines.append(("Groups", f"{text}; SD {between:.2f} between and {within:.2f} within"))
         if self.terms.covariates.names:
             lines.append(("Covariates", ", ".join(self.terms.covariates.names)))
