@@ -1,6 +1,7 @@
 """Whether items work alike for every group of persons, and anchors as they did before."""
 
 from dataclasses import dataclass
+from itertools import compress
 from textwrap import fill
 
 import numpy as np
@@ -13,6 +14,7 @@ from lib.linking.displacement import Baseline
 from lib.posterior.item_fit import FALSE_FLAG_RATE
 from lib.posterior.membership import ColumnLike, check_grouped, column
 from lib.sampler.items.anchoring import Scale
+from lib.survey.units import row_clusters
 
 SMALLEST_GROUP = 10
 """A group with fewer persons is left out."""
@@ -79,13 +81,14 @@ def check_invariance(fit: BaseFit, by: ColumnLike | None = None) -> Invariance:
     """Find items that work differently by group, or anchors that have drifted.
 
     `by` is the name of a column of the input, or one value for each row. Each group has its own
-    mean and spread, and the fit's sampling weights count. The second of two groups is compared
+    mean and spread, and the fit's weights and clusters count. The second of two groups is compared
     with the first, and each of several with the others. Without `by`, an anchored fit's anchors
     are compared with their earlier values.
 
     The standard is the other items, less those that are flagged, so one item's fault does not fall
     on the rest. What most items share cannot be told from ability. Chance flags any item of a
-    sound test at most 5 % of the time, if persons are independent. Groups of under 10 are left out.
+    sound test at most 5 % of the time, if any clusters that were sampled are named in the fit.
+    Groups of under 10 are left out.
 
     >>> import lib
     >>> fit = lib.fit(lib.datasets.load("pirls"), prior="gaussian", bundles=None)
@@ -105,6 +108,7 @@ def check_invariance(fit: BaseFit, by: ColumnLike | None = None) -> Invariance:
 
     responses, values = fitted.responses, column(fit, by, "by")
     weights = fit.sample.weights if fit.sample else np.ones(len(values))
+    clusters = row_clusters(fit.sample)
     used = np.flatnonzero((fit.classes >= 0) & (weights > 0))
     check_grouped("by", fit.ids[used], values.iloc[used])
     codes, labels = pd.factorize(values.iloc[used], sort=True)
@@ -123,8 +127,13 @@ def check_invariance(fit: BaseFit, by: ColumnLike | None = None) -> Invariance:
     found = []
     for of_slopes in kinds:
         groups = [
-            baseline.displacement(responses.scores[members[g]], weights[members[g]], of_slopes)
-            for g in np.flatnonzero(large)
+            baseline.displacement(
+                responses.scores[rows],
+                weights[rows],
+                of_slopes,
+                None if clusters is None else clusters[rows],
+            )
+            for rows in compress(members, large)
         ]
         found.append(departures(groups, responses.n_items, FALSE_FLAG_RATE / len(kinds)))
     table = _table(found, responses.items, list(labels[large]))

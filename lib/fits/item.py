@@ -41,7 +41,9 @@ class Fit(GroupedItems):
         """The population's mean, less that of the `earlier` fit from which the anchors came.
 
         Each fit's own interval includes the error of the earlier calibration, so the two cannot
-        simply be combined. Here it counts once, as does the anchors' drift.
+        simply be combined. Here it counts once, as does the anchors' drift. The two samples are
+        taken to be independent, each with its own design. If schools were sampled, give them as
+        `clusters`: as `groups` alone, they are taken to be all the schools that there are.
 
         >>> import lib
         >>> answers = lib.datasets.load("lsat7")
@@ -55,7 +57,8 @@ class Fit(GroupedItems):
         if self.link is None:
             raise InputError("A gain needs one scale. Fit the later answers with --anchors.")
         now, then = ((each.fitted_items(), each.limits) for each in (self, earlier))
-        return gain(self.link, now, then, level)
+        excess = self._designed.sampling_excess + earlier._designed.sampling_excess
+        return gain(self.link, now, then, excess, level)
 
     def with_decisions(
         self,

@@ -38,8 +38,8 @@ def departures(
     Chance flags any cell at all with a probability of at most `rate`.
     """
     values, precisions = np.zeros((len(groups), n_items)), np.zeros((len(groups), n_items, n_items))
-    for g, (items, shifts, covariance) in enumerate(groups):
-        inverse = np.linalg.inv(covariance)
+    for g, (items, shifts, covariance, by_clusters) in enumerate(groups):
+        inverse = np.linalg.inv(covariance + by_clusters * np.eye(len(items)))
         total = inverse.sum(axis=0)
         values[g, items] = shifts
         precisions[g][np.ix_(items, items)] = inverse - np.outer(total, total) / total.sum()

@@ -26,16 +26,24 @@ _MOST_STEPS, _TOLERANCE, _NUDGE = 40, 2e-3, 1e-5
 
 
 class Displacement(NamedTuple):
-    """The shifts of some items, given by their numbers, with the shifts' covariance."""
+    """The shifts of some items, given by their numbers, with the shifts' covariance.
+
+    That is for independent persons. `by_clusters` is what sampled clusters add to each variance.
+    """
 
     items: IntArray
     values: FloatArray
     covariance: FloatArray
+    by_clusters: FloatArray | float = 0.0
 
     def only(self, items: IntArray) -> "Displacement":
         """The part that is about these items."""
         kept = np.isin(self.items, items)
-        return Displacement(self.items[kept], self.values[kept], self.covariance[kept][:, kept])
+        covariance, added = (
+            self.covariance[kept][:, kept],
+            np.where(kept, self.by_clusters, 0)[kept],
+        )
+        return Displacement(self.items[kept], self.values[kept], covariance, added)
 
 
 class Baseline(NamedTuple):
@@ -54,29 +62,52 @@ class Baseline(NamedTuple):
         return cls(items, model.nodes[kept], model.population[kept])
 
     def displacement(
-        self, scores: ScoreArray, weights: FloatArray | None = None, of_slopes: bool = False
+        self,
+        scores: ScoreArray,
+        weights: FloatArray | None = None,
+        of_slopes: bool = False,
+        clusters: IntArray | None = None,
     ) -> Displacement:
         """The shifts in difficulty, or else in log discrimination, of the items answered."""
-        scores, weights = _sample(scores, np.ones(len(scores)) if weights is None else weights)
-        asked = (scores != MISSING).any(axis=0)
-        group = _Group(self, asked, scores[:, asked], weights)
+        rows, weights = _sample(scores, np.ones(len(scores)) if weights is None else weights)
+        asked = (scores[rows] != MISSING).any(axis=0)
+        group = _Group(self, asked, scores[rows][:, asked], weights)
         count = int(asked.sum())
         position = group.maximum(np.zeros(2), np.arange(2))[0]
         position = np.r_[position, np.zeros(count * (1 + of_slopes))]
         # Shifts stand in for the group's mean, and slopes for its spread.
         free = np.arange(1 + of_slopes, len(position))
-        position, covariance = group.maximum(position, free)
-        return Displacement(np.flatnonzero(asked), position[-count:], covariance[-count:, -count:])
+        position, covariance, influences = group.maximum(position, free)
+        added = 0.0 if clusters is None else _by_clusters(influences[:, -count:], clusters[rows])
+        found = position[-count:], covariance[-count:, -count:], added
+        return Displacement(np.flatnonzero(asked), *found)
 
 
-def _sample(scores: ScoreArray, weights: FloatArray) -> tuple[ScoreArray, FloatArray]:
+def _by_clusters(influences: FloatArray, clusters: IntArray) -> FloatArray | float:
+    """What an item's being easier in some clusters, as where it was taught, adds to its variance.
+
+    Few clusters show one item's design effect poorly, so none is put below the items' average.
+    """
+    clusters = np.unique(clusters, return_inverse=True)[1]
+    if (count := clusters.max() + 1) == 1:
+        return 0.0
+    contrasts = influences - influences.mean(axis=1, keepdims=True)
+    contrasts -= contrasts.mean(axis=0)
+    totals = np.zeros((count, contrasts.shape[1]))
+    np.add.at(totals, clusters, contrasts)
+    simple = (contrasts**2).sum(axis=0).clip(1e-300)
+    effects = (totals**2).sum(axis=0) * count / (count - 1) / simple
+    return simple * (effects.clip(max(effects.mean(), 1)) - 1)
+
+
+def _sample(scores: ScoreArray, weights: FloatArray) -> tuple[IntArray, FloatArray]:
     """The rows that count, or a sample of very many, with weights that sum to Kish's size."""
     rows = np.flatnonzero((weights > 0) & (scores != MISSING).any(axis=1))
     if len(rows) > _MOST_PERSONS:
         rows = rows[np.lexsort([weights[rows], *scores[rows].T])]  # whatever the rows' order
         rows = np.random.default_rng(0).choice(rows, _MOST_PERSONS, replace=False)
     kept = weights[rows] / weights[rows].max()
-    return scores[rows], kept * kept.sum() / (kept @ kept)
+    return rows, kept * kept.sum() / (kept @ kept)
 
 
 class _Group:
@@ -93,23 +124,29 @@ class _Group:
         sd = np.sqrt(np.average((self.nodes - mean) ** 2, weights=baseline.masses) + 0.01)
         self.z = ((self.nodes - mean) / sd).clip(-5, 5)
 
-    def maximum(self, position: FloatArray, free: IntArray) -> tuple[FloatArray, FloatArray]:
-        """The mode in the `free` coordinates, and their covariance: a sandwich, under weights."""
+    def maximum(
+        self, position: FloatArray, free: IntArray
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The mode in the `free` coordinates, their covariance, and each person's influence.
+
+        Under weights, the covariance is a sandwich.
+        """
         count, position = len(self.items.max_scores), position.copy()
         prior = np.repeat([_TILT_SD, _SHIFT_SD, _LOG_SLOPE_SD], [2, count, count])[free] ** -2.0
         last, length = np.zeros(len(free)), 1.0
         for _ in range(_MOST_STEPS):
-            score, information = self._derivatives(position, self.weights)
+            scores, information = self._derivatives(position, self.weights)
             inverse = np.linalg.inv(_positive(information[free][:, free]) + np.diag(prior))
-            step = inverse @ (score[free] - prior * position[free])
+            step = inverse @ (scores.sum(axis=0)[free] - prior * position[free])
             length *= 0.5 if step @ last < -0.5 * last @ last else 1.0  # It overshot.
             position[free] += length * step / max(1, np.abs(step).max())
             if length * np.abs(last := step).max() < _TOLERANCE:
                 break
+        influences = scores[:, free] @ inverse
         if np.ptp(self.weights) == 0:
-            return position, inverse
+            return position, inverse, influences
         squared = self._derivatives(position, self.weights**2)[1][free][:, free]
-        return position, inverse @ (_positive(squared) + np.diag(prior)) @ inverse
+        return position, inverse @ (_positive(squared) + np.diag(prior)) @ inverse, influences
 
     def _log_curves(self, moves: FloatArray) -> FloatArray:
         """log Pr(score | θ) as (score, θ, item), after shifts and changes in log slope."""
@@ -124,7 +161,7 @@ class _Group:
     def _derivatives(
         self, position: FloatArray, weights: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
-        """The score, and the information."""
+        """Each person's weighted score, and the information."""
         count = len(self.items.max_scores)
         kinds, moves = (len(position) - 2) // count, np.zeros((2, count))
         moves[:kinds] = position[2:].reshape(kinds, count)
@@ -153,7 +190,7 @@ class _Group:
         for term in _orthonormal(posterior, self.z):
             covariances = by_person(posterior * term)
             information -= (covariances.T * weights) @ covariances
-        return weights @ by_person(posterior), information
+        return weights[:, None] * by_person(posterior), information
 
 
 def _orthonormal(posterior: FloatArray, z: FloatArray) -> list[FloatArray]:

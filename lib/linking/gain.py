@@ -7,6 +7,7 @@ import numpy as np
 from lib.arrays import FloatArray
 from lib.errors import InputError
 from lib.linking.anchors import difficulties
+from lib.linking.drift import mirrored
 from lib.linking.link import Link
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.population import population_moments
@@ -43,9 +44,16 @@ class Gain:
 
 
 def gain(
-    link: Link, later: tuple[FittedItems, Limits], earlier: tuple[FittedItems, Limits], level: float
+    link: Link,
+    later: tuple[FittedItems, Limits],
+    earlier: tuple[FittedItems, Limits],
+    excess: float,
+    level: float,
 ) -> Gain:
-    """Measure each mean from its own draw of the anchors, so that each error counts once."""
+    """Measure each mean from its own draw of the anchors, so that each error counts once.
+
+    `excess` is the variance that the two samples' designs add to that of the draws.
+    """
     ends = interval_ends(level)
     _check_source(link, earlier[0])
     now, then = (_means(link, *each) for each in (later, earlier))
@@ -53,6 +61,7 @@ def gain(
     # The two fits are independent, so any draw of one goes with any of the other.
     count, rng = 8 * max(len(now), len(then)), np.random.default_rng(0)
     gains = np.resize(now, count) - rng.permutation(np.resize(then, count))
+    gains += mirrored(rng.normal(0, np.sqrt(excess), count // 2), count, rng)
     figures = gains.mean(), gains.std(), *np.quantile(gains, ends), np.mean(gains > 0)
     estimate, sd, lower, upper, probability = map(float, figures)
     return Gain(estimate, sd, lower, upper, probability, float(link.by_drift.std()), float(level))

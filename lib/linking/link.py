@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lib.arrays import FloatArray
+from lib.arrays import FloatArray, IntArray
 from lib.errors import listing
 from lib.linking.anchors import LEAST_SD, Anchors
 from lib.linking.departures import Departures, departures
@@ -39,14 +39,23 @@ class Link:
 
     @classmethod
     def of(
-        cls, fitted: FittedItems, anchors: Anchors, seed: int, weights: FloatArray | None = None
+        cls,
+        fitted: FittedItems,
+        anchors: Anchors,
+        seed: int,
+        weights: FloatArray | None = None,
+        clusters: IntArray | None = None,
     ) -> "Link":
-        """From draws that are as the sampler reported them."""
+        """From draws that are as the sampler reported them.
+
+        What `clusters` add to the anchors' errors is not in those draws, so it counts as drift in
+        the linking error. It flags no anchor.
+        """
         rng, shape = np.random.default_rng([seed, len(anchors)]), fitted.draws.shape
         count, scale = shape[0] * shape[1], anchors.scale
         baseline = _at_anchors(fitted, anchors)
         centre = float(np.average(baseline.nodes, weights=baseline.masses))
-        pairs = _then_and_now(fitted, anchors, baseline, centre, weights)
+        pairs = _then_and_now(fitted, anchors, baseline, centre, weights, clusters)
         drifts = [Drift.of(pair, np.array([False, True])) for pair in pairs]
         drifted = np.zeros((2, count))
         drifted[: len(pairs)] = [np.diff(drift.offsets(count, rng))[:, 0] for drift in drifts]
@@ -128,6 +137,7 @@ def _then_and_now(
     baseline: Baseline,
     centre: float,
     weights: FloatArray | None,
+    clusters: IntArray | None,
 ) -> list[list[Displacement]]:
     """The anchors in both calibrations: in difficulty, and in log discrimination if it is free."""
     own, places = np.arange(len(anchors)), anchors.places(fitted.responses.items)
@@ -138,7 +148,18 @@ def _then_and_now(
     pairs = []
     for of_slopes in (False, True)[: 1 + anchors.model.has_slopes]:
         error = readers[of_slopes] @ anchors.covariance @ readers[of_slopes].T
-        now = baseline.displacement(fitted.responses.scores, weights, of_slopes).only(places)
-        then = Displacement(own, np.zeros(len(own)), error + LEAST_SD**2 * identity)
-        pairs.append([then, now._replace(items=np.searchsorted(places, now.items))])
+        now = baseline.displacement(fitted.responses.scores, weights, of_slopes, clusters)
+        now = now.only(places)
+        # The earlier sample is taken to have had the same design effects.
+        added = np.zeros(len(own))
+        answered = np.searchsorted(places, now.items)
+        ratios = _contrast_variances(error)[answered] / _contrast_variances(now.covariance)
+        added[answered] = now.by_clusters * ratios
+        then = Displacement(own, np.zeros(len(own)), error + LEAST_SD**2 * identity, added)
+        pairs.append([then, now._replace(items=answered)])
     return pairs
+
+
+def _contrast_variances(covariance: FloatArray) -> FloatArray:
+    """Those of each value's distance from the mean of all."""
+    return (covariance.diagonal() - 2 * covariance.mean(axis=0) + covariance.mean()).clip(1e-12)

@@ -86,7 +86,7 @@ class Populations:
         draws, rows = recycled_draws(self.pooled, count), units.rows
         weights = np.zeros(len(self.profile))
         weights[rows] = units.weights
-        if units.clusters.max() + 1 == len(rows):
+        if not units.clustered:
             return _sampled(self.posteriors, draws, weights, rng)
         cells, scored = Domains(units, Domains(units, groups).cells), self.profile >= 0
         cell, finer = np.zeros(len(scored), np.int64), np.full(len(scored), -1)

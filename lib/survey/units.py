@@ -57,6 +57,11 @@ class Units:
         if sample.strata is not None and self.multipliers is None:
             self.strata = parents(self.clusters, renumbered(sample.strata[rows]))
 
+    @property
+    def clustered(self) -> bool:
+        """Whether any unit holds several persons."""
+        return len(self.strata) < len(self.rows)
+
     @cached_property
     def df(self) -> int:
         """The degrees of freedom: clusters less strata, or the rank of the replicates' changes."""
@@ -93,3 +98,12 @@ class Units:
         """The design covariance of the totals of weighted `terms`, as (total, person)."""
         deviations = self.deviations(csr_array(terms))
         return ((deviations * self.square_factors) @ deviations.T).toarray()
+
+
+def row_clusters(sample: Sample | None) -> IntArray | None:
+    """Each row's cluster, or −1; None if the persons were sampled one by one."""
+    if sample is None or not (units := Units(sample)).clustered:
+        return None
+    clusters = np.full(len(sample.weights), -1)
+    clusters[units.rows] = units.clusters
+    return clusters

@@ -36,6 +36,7 @@ from lib.posterior.suppliers.noise import Noise, without_noise
 from lib.posterior.waist import UNLIMITED, Limits
 from lib.sampler.draws import ItemDraws
 from lib.sampler.items.tallies import Tallies, reduce_responses
+from lib.survey.units import row_clusters
 
 
 def reported_range(draws: ItemDraws, max_scores: IntArray, settings: Settings) -> Limits:
@@ -99,7 +100,8 @@ class ItemCore(BaseFit):
             return self
         check_tops(self.fitted_items(), anchors)
         weights = self.sample.weights if self.sample else None
-        link = Link.of(self.fitted_items(), anchors, self.settings.seed, weights)
+        clusters = row_clusters(self.sample)
+        link = Link.of(self.fitted_items(), anchors, self.settings.seed, weights, clusters)
         linked = self.rescaled(link.stretch, link.shift)
         linked.link = link
         return linked

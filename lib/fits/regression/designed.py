@@ -22,12 +22,12 @@ from lib.survey.design import Sample
 from lib.survey.domains import Domains
 from lib.survey.hierarchy import draw_groups
 from lib.survey.means import mean_table
-from lib.survey.moderation import errors_of, share_errors
+from lib.survey.moderation import errors_of, share_errors, t_factor
 from lib.survey.populations import Populations
 from lib.survey.slopes import slope_covariances, with_design_errors
 from lib.survey.units import Units, indicators
 
-_MOST_SCORED = 64
+_MOST_SCORED, _FEW_SCORED = 64, 8
 _MOST_BEYOND, _MISFIT_LEVEL = 0.02, 0.1
 _GROUP_DRAWS, _FEWEST_DRAWS, _MOST_NUMBERS = 1600, 300, 1_000_000
 
@@ -97,6 +97,27 @@ class Designed:
         return table
 
     @cached_property
+    def sampling_excess(self) -> float:
+        """The variance of the population's mean that its draws leave out.
+
+        They take the persons to be independent, and their covariates to be fixed. The groups'
+        shares stay fixed unless clusters were sampled.
+        """
+        if self.terms.sample is None and not self.terms.covariates.names:
+            return 0.0
+        groups, units, excesses = self.groups, self.groups.units, []
+        everybody = Domains(units, 0 * units.rows)
+        draws = affordable(self.populations.posteriors, _FEW_SCORED)
+        for scores in self.populations.scores(draws, units.rows):
+            residuals = scores.inside * scores.residuals(groups)
+            values = scores.mean + residuals
+            if not units.clustered:
+                values = values - groups.means(values)[groups.codes]
+            design = everybody.variances(values) * everybody.shortfall * t_factor(everybody.df) ** 2
+            excesses.append(design - everybody.total((everybody.shares * residuals) ** 2))
+        return max(float(np.mean(excesses)), 0.0)
+
+    @cached_property
     def _frame(self) -> tuple[FloatArray, FloatArray]:
         """The items' centre and unit at each draw, which carry any linking error."""
         assert self.regression is not None
@@ -115,7 +136,7 @@ class Designed:
             means.append((mean - centre[d]) / unit[d])
             informations = scores.reliabilities(groups)[groups.codes] / scores.prior_sd**2
             totals += residuals, informations, scores.inside
-            misfit += groups.means(residuals) ** 2 @ (1 / self._variances(informations))
+            misfit += float(np.sum(groups.means(residuals) ** 2 / self._variances(informations)))
         return _Scored(np.array(means), misfit / len(draws), *totals / len(draws))
 
     def _variances(self, informations: FloatArray) -> FloatArray:
