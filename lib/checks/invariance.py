@@ -12,7 +12,7 @@ from lib.fits.base import BaseFit, check_fit
 from lib.linking.departures import SMALLEST_EFFECT, Departures, departures
 from lib.linking.displacement import Baseline
 from lib.posterior.item_fit import FALSE_FLAG_RATE
-from lib.posterior.membership import ColumnLike, check_grouped, column
+from lib.posterior.membership import ColumnLike, check_grouped, group_column
 from lib.sampler.items.anchoring import Scale
 from lib.survey.units import row_clusters
 
@@ -106,7 +106,7 @@ def check_invariance(fit: BaseFit, by: ColumnLike | None = None) -> Invariance:
         found = [Departures(*(x[None] for x in kind)) for kind in zip(*fit.link.found, strict=True)]
         return Invariance(_table(found, fit.link.anchors.items, [""]), "their earlier values")
 
-    responses, values = fitted.responses, column(fit, by, "by")
+    responses, values = fitted.responses, group_column(fit, by, "by")
     weights = fit.sample.weights if fit.sample else np.ones(len(values))
     clusters = row_clusters(fit.sample)
     used = np.flatnonzero((fit.classes >= 0) & (weights > 0))
