@@ -1,5 +1,6 @@
 """The ways in: reading responses and league tables from the files and data that people have."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -19,6 +20,9 @@ from lib.readers.pipeline import to_league, to_newcomers, to_responses
 from lib.readers.recoding import recoded
 from lib.readers.scores.answers import PARTIAL_CREDIT
 from lib.readers.scores.keys import read_key
+
+# Advice that the caller of `as_responses` has no keyword for.
+_READERS_OWN = re.compile(r"--(items|drop|carry|id|missing|correct|key|reverse|repeats|wave)\b")
 
 
 def read_responses(
@@ -153,7 +157,12 @@ def as_responses(
     if isinstance(data, str | PathLike):
         raise InputError(f"{str(data)!r} is a name, not data: use lib.read_responses(path) first.")
     if not isinstance(data, Responses):
-        return _with_index_of(data, to_responses(Source(data), options))
+        try:
+            return _with_index_of(data, to_responses(Source(data), options))
+        except InputError as error:
+            if not _READERS_OWN.search(error.written):
+                raise
+            raise InputError(f"{error.written} Do that in lib.read_responses first.") from None
     check_enough(int((data.n_used > 0).sum()), data.items, data.notes)
     if options.binary and data.max_scores.max() > 1:
         if data.full_credit:

@@ -68,3 +68,8 @@ def test_named_columns_share_a_decimal_comma(tmp_path):
     path = tmp_path / "pupils.csv"
     numbers.join(ANSWERS).to_csv(path, sep=";", decimal=",", float_format="%.3f", index=False)
     pd.testing.assert_frame_equal(lib.read_responses(path, carry="w,ses").extras, numbers)
+
+
+def test_advice_for_the_reader_says_where_it_applies():
+    with pytest.raises(lib.InputError, match=r"drop=.* in lib\.read_responses first"):
+        lib.fit(ANSWERS.assign(urban=[0, 1] * 6))
