@@ -46,6 +46,12 @@ def _unmoved(draw: int) -> FloatArray:
     return np.zeros((1, 2))
 
 
+def _winsorised(means: FloatArray) -> FloatArray:
+    """Few persons allow a rare draw of G at which undoing the shrinkage overshoots wildly."""
+    low, high = np.quantile(means, [0.25, 0.75], axis=0)
+    return means.clip(low - 1.5 * (high - low), high + 1.5 * (high - low))
+
+
 @dataclass(frozen=True, eq=False)
 class Designed:
     """A fit's persons as a sample. Without a design, they were sampled one by one."""
@@ -137,7 +143,7 @@ class Designed:
             informations = scores.reliabilities(groups)[groups.codes] / scores.prior_sd**2
             totals += residuals, informations, scores.inside
             misfit += float(np.sum(groups.means(residuals) ** 2 / self._variances(informations)))
-        return _Scored(np.array(means), misfit / len(draws), *totals / len(draws))
+        return _Scored(_winsorised(np.array(means)), misfit / len(draws), *totals / len(draws))
 
     def _variances(self, informations: FloatArray) -> FloatArray:
         """Those of the groups' means, if persons with this information are sampled one by one."""

@@ -34,3 +34,10 @@ def test_means_follow_the_share_of_a_heap_in_each_group(heap):
     fit = lib.fit(draw_scores(as_items(30, "rasch"), theta, rng), groups=group, **QUICK)
     truth, table = means + shares * (max(place, fit.limits.low) - means), fit.groups()
     assert ((table.lower < truth) & (truth < table.upper)).mean() > 0.78
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_groups_near_the_ceiling_have_errors_well_under_a_persons_spread(seed):
+    rng, group = np.random.default_rng(seed), np.repeat(np.arange(3), 15)
+    scores = draw_scores(as_items(16, "rasch"), rng.normal(3.3, 1, 45), rng)
+    assert lib.fit(scores, groups=group, **QUICK).groups()["sd"].max() < 0.85
