@@ -15,6 +15,7 @@ from lib.fits.core import Settings
 from lib.fits.item import Fit
 from lib.models.items import Items
 from lib.posterior.events import expected_shortfall, probability_below
+from lib.posterior.groups import member_means
 from lib.posterior.summaries import constrained_bayes_joint
 from lib.posterior.waist import Limits
 
@@ -64,13 +65,13 @@ def test_summaries_describe_the_limited_theta(pair, posterior):
     assert persons["median"].to_numpy() == pytest.approx(median, abs=0.01)
     points = np.interp((np.arange(120) + 0.5) / 120, posterior.mean(axis=0).cumsum(), x)
     assert np.sort(persons.gr_spread) == pytest.approx(points, abs=0.01)
-    assert fit.groups(np.arange(120) < 20)["mean"][1] == pytest.approx(mean[0], abs=1e-3)
+    assert member_means(fit, np.arange(120) < 20)["mean"][1] == pytest.approx(mean[0], abs=1e-3)
 
 
 def test_nothing_reported_lies_beyond_the_limits(pair):
     fit = pair[0]
     columns = ["pm", "median", "cb", "cb_joint", "gr", "gr_spread"]
-    groups = fit.groups(np.arange(120) // 20)[["lower", "upper"]]
+    groups = member_means(fit, np.arange(120) // 20)[["lower", "upper"]]
     for values in (fit.persons()[columns], fit.draw_abilities(), groups, fit.distribution().theta):
         assert fit.limits.low - 1e-9 <= np.min(values) and np.max(values) <= fit.limits.high + 1e-9
 
