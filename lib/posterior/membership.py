@@ -79,7 +79,7 @@ def group_column(fit: Rows, given: ColumnLike, keyword: str) -> pd.Series:
     """As `column`, with any text read as a file's is, so that 7, "7" and "7 " are one group."""
     values = column(fit, given, keyword)
     if pd.api.types.infer_dtype(values) in ("string", "mixed", "mixed-integer"):
-        return pd.Series(texts(values), dtype=object)
+        return pd.Series(texts(values), dtype=str)
     return values
 
 

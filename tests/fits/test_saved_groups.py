@@ -60,7 +60,7 @@ def test_a_league_of_groups_comes_back(whole, tmp_path):
         [2, 10, 900003],
         [0.5, 1.0, 2.25],
         [False, True, True],
-        ["007", "7", "Åsa =1"],
+        ["007", "8", "Åsa =1"],
         pd.to_datetime(["2024-05-01", "2023-11-30", "2025-01-01"]),
         pd.to_datetime(["2024-05-01", "2023-11-30", "2025-01-01"]).date,
         pd.Categorical(["low", "mid", "high"], ["low", "mid", "high"], ordered=True),

@@ -22,6 +22,9 @@ from lib.posterior.waist import Limits
 from lib.sampler.items.tallies import Tallies
 
 _SOURCE_FACTS = ("Groups", "Covariates", "Sample", "Forms", "Scale", "Anchors", "Prior", "Sampling")
+_OWN_PERSONS = (
+    "from each group's own persons, since the groups may differ in shape, or reach beyond the test"
+)
 
 
 class GroupedFit(Protocol):
@@ -71,6 +74,8 @@ def league_of_groups(
     else:
         found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
     facts = [line for line in fit.facts() if line[0] in _SOURCE_FACTS]
+    if terms.sample is None and designed.overrules_model:
+        facts.insert(-2, ("Means", _OWN_PERSONS))
     if terms.covariates.names:
         slopes = zip(terms.covariates.names, designed.slopes.T, strict=True)
         text = "; ".join(f"{x} (slope {b.mean():.3g} ± {b.std(ddof=1):.2g})" for x, b in slopes)
