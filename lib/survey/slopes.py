@@ -7,6 +7,8 @@ from lib.survey.domains import Domains
 from lib.survey.moderation import t_factor
 from lib.survey.units import indicators
 
+_ROUNDING = 1e-10  # in a matrix of correlations
+
 
 def slope_covariances(
     groups: Domains,
@@ -46,13 +48,15 @@ def with_design_errors(draws: FloatArray, design: FloatArray, model: FloatArray)
 
     What the draws have beyond the model's is doubt about the items, and is kept.
     """
-    centre, drawn = draws.mean(axis=0), np.atleast_2d(np.cov(draws.T))
+    centre, sds = draws.mean(axis=0), draws.std(axis=0)
+    drawn, design, model = (x / np.outer(sds, sds) for x in (np.cov(draws.T), design, model))
     whiten = _power(drawn, -0.5)
     wanted = whiten @ design @ whiten + _power(whiten @ (drawn - model) @ whiten, 1)
-    return centre + (draws - centre) @ whiten @ _power(wanted, 0.5) @ _power(drawn, 0.5)
+    return centre + (draws - centre) / sds @ whiten @ _power(wanted, 0.5) @ _power(drawn, 0.5) * sds
 
 
 def _power(matrix: FloatArray, power: float) -> FloatArray:
-    """That of a symmetric matrix's positive part."""
+    """That of a symmetric matrix's positive part. Fewer draws than slopes leave it singular."""
     sizes, axes = np.linalg.eigh(matrix)
-    return (axes * sizes.clip(1e-300) ** power) @ axes.T
+    real = sizes > _ROUNDING
+    return (axes[:, real] * sizes[real] ** power) @ axes[:, real].T

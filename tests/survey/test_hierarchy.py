@@ -8,6 +8,7 @@ from lib.survey.design import Sample
 from lib.survey.domains import Domains
 from lib.survey.hierarchy import draw_groups
 from lib.survey.moderation import Errors, errors_of, share_errors
+from lib.survey.slopes import with_design_errors
 from lib.survey.units import Units
 
 DRAWS = 40_000
@@ -56,3 +57,12 @@ def test_groups_in_the_same_clusters_share_their_errors_and_others_do_not():
     difference = np.sqrt(se @ se - 2 * correlation[0, 1] * se.prod())
     assert difference == pytest.approx(np.sqrt(2 / 2000), rel=0.25)
     assert se == pytest.approx(np.sqrt(1 / 100 + 1 / 2000), rel=0.25)
+
+
+@pytest.mark.parametrize("count", [20, 4000])
+def test_slopes_take_the_design_errors_in_any_units_and_from_few_draws(count):
+    units = np.geomspace(1e-6, 1e3, 30)
+    draws = np.random.default_rng(1).normal(0, units, (count, 30))
+    drawn = np.cov(draws.T)
+    widened = with_design_errors(draws, 4 * drawn, drawn)
+    assert widened.std(axis=0) == pytest.approx(2 * draws.std(axis=0), rel=1e-3)
