@@ -20,6 +20,7 @@ _OF_ITEM_FITS = (
     "on_its_scale",
     "linked_to",
     "sitting_sds",
+    "source_facts",
     "unconditioned",
     "pooled_posteriors",
     "conditioned_posteriors",

@@ -12,14 +12,19 @@ _LOW_RECOVERY = 0.7
 
 def facts(fit: MonitoredFit, quartiles: FloatArray, checks: pd.DataFrame) -> list[tuple[str, str]]:
     """The labelled lines, given G's quartiles and the parameters' diagnostics."""
-    reliability = fit.reliability
+    reliability, (prior, sampling) = fit.reliability, run_facts(fit, checks)
     w_bar = "" if reliability.w_bar is None else f"; w̄ {reliability.w_bar:.2f}"
     return [
-        ("Prior", _prior(fit)),
+        prior,
         ("Reliability", f"empirical {reliability.empirical:.2f}{w_bar}"),
         ("Population", _population(fit, quartiles)),
-        ("Sampling", _sampling(fit, checks)),
+        sampling,
     ]
+
+
+def run_facts(fit: MonitoredFit, checks: pd.DataFrame) -> list[tuple[str, str]]:
+    """Those of the lines that say how the fit was run, which cost nothing."""
+    return [("Prior", _prior(fit)), ("Sampling", _sampling(fit, checks))]
 
 
 def cautions(fit: MonitoredFit) -> tuple[str, ...]:

@@ -157,10 +157,11 @@ def average_over(
     total: Callable[[IntArray], FloatArray],
     draws: IntArray,
     batches: int = BATCHES,
+    many: bool = False,
 ) -> BatchMeans:
-    """Average over `draws` whatever `total` sums over some of them."""
+    """Average over `draws` whatever `total` sums over some of them; see `each_part` for `many`."""
     parts = batched(draws, max(batches, LEAST_PARTS))
-    totals = each_part(posteriors, lambda number: total(parts[number]), parts)
+    totals = each_part(posteriors, lambda number: total(parts[number]), parts, many)
     mean = np.sum(totals, axis=0) / len(draws)
     means = [x / len(part) for x, part in zip(totals, parts, strict=True)]
     return BatchMeans(mean, np.stack(means if batches > 1 else [mean]))

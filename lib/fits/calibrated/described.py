@@ -14,6 +14,7 @@ from lib.dependence import wording
 from lib.dependence.given import Bundles
 from lib.dependence.result import Dependence
 from lib.errors import InputError, check_option
+from lib.fits import description
 from lib.fits.answers import raw_scores
 from lib.fits.answers.allowance import Reliabilities, allowance
 from lib.fits.answers.information import forms_taken
@@ -51,6 +52,13 @@ class DescribedItems(ItemCore):
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
+        return [*self._model_facts(), *super().facts()]
+
+    def source_facts(self) -> list[tuple[str, str]]:
+        """The same without the persons' results, for a league of their groups."""
+        return [*self._model_facts(), *description.run_facts(self, self._parameter_table)]
+
+    def _model_facts(self) -> list[tuple[str, str]]:
         sizes = self.posteriors.sizes
         design = (
             f"{self.responses.missing_share:.1%} of answers missing; {len(sizes):,} tie classes, "
@@ -70,7 +78,6 @@ class DescribedItems(ItemCore):
             *(self.regression.facts(self.limits) if self.regression else []),
             *([("Persons", _SCORING[self.settings.conditioned])] if self.regression else []),
             *wording.facts(self.dependence, self.n_persons),
-            *super().facts(),
         ]
 
     @property

@@ -52,7 +52,7 @@ class GroupedFit(Protocol):
     def parts_warning(self) -> str:
         """That the test measures several things, if it does."""
 
-    def facts(self) -> list[tuple[str, str]]:
+    def source_facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
 
     def diagnostics(self) -> pd.DataFrame:
@@ -73,7 +73,7 @@ def league_of_groups(
         found = designed.group_evidence(fit.settings.scale == "standard", rng)
     else:
         found = modelled_groups(fit.responses, fit.model, weighted, regression, fit.limits)
-    facts = [line for line in fit.facts() if line[0] in _SOURCE_FACTS]
+    facts = [line for line in fit.source_facts() if line[0] in _SOURCE_FACTS]
     if terms.sample is None and designed.overrules_model:
         facts.insert(-2, ("Means", _OWN_PERSONS))
     if terms.covariates.names:

@@ -33,6 +33,7 @@ from lib.posterior.waist import Block, Posteriors
 from lib.posterior.windows import Totals, Windows
 
 _MOST_DRAWS = 192
+_THREADS_FROM = 40  # tie classes; counting ranks costs far more for each than a mean does
 # Selections turn on the probabilities of a few ranks, which cost less and need more precision.
 _FEW_RANKS, _MOST_DRAWS_FOR_FEW = 8, 512
 # An exact count needs whole persons on each row, which interpolation does not give.
@@ -157,7 +158,13 @@ def _rank_cdf_in(
         return totals.values
 
     most = _MOST_DRAWS_FOR_FEW if len(ranks) <= _FEW_RANKS else _MOST_DRAWS
-    return average_over(posteriors, total, rank_draws(posteriors, against, most), batches)
+    return average_over(
+        posteriors,
+        total,
+        rank_draws(posteriors, against, most),
+        batches,
+        many=len(posteriors.sizes) >= _THREADS_FROM,
+    )
 
 
 def integrate_rank_cdf(
