@@ -105,7 +105,8 @@ def _simulate(
         }
     mass = np.vstack(posteriors)
     above = mass @ (mass.cumsum(axis=1) - mass / 2).T
-    bound = concordance(np.sign(above - above.T)[outcome, np.roll(outcome, 1)])
+    # Two bands on one form tie, and rounding error must not tell them apart.
+    bound = concordance(np.sign((above - above.T).round(9))[outcome, np.roll(outcome, 1)])
     error = np.zeros(n)
     for index, form in enumerate(forms):
         p = expit(GRID[:, None] - np.append(router, form))
