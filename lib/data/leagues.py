@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from lib.arrays import FloatArray, IntArray
 from lib.data.alignment import in_row_order, is_row_numbers
+from lib.data.case_mix import CaseMix
+from lib.data.counts import Counts, Grades
 from lib.errors import InputError, as_array, as_numbers, check_type, listing
 
 HALF_COLUMNS = ("first_half", "second_half", "n_first")
@@ -54,7 +56,9 @@ class UnitHalves(NamedTuple):
 class League:
     """Units with their estimates and standard errors, and a record of how they were read.
 
-    If they were read from observations, `halves` holds what `lib.audit` compares.
+    If they were read from observations, `halves` holds what `lib.audit` compares. If they are
+    `counts`, those are what is fitted, and the estimates only summarise them. Otherwise `mix` says
+    how they depend on the slopes of any covariates.
     """
 
     ids: np.ndarray
@@ -63,6 +67,8 @@ class League:
     extras: pd.DataFrame
     notes: tuple[str, ...]
     halves: UnitHalves | None = None
+    counts: Counts | Grades | None = None
+    mix: CaseMix | None = None
 
     def __repr__(self) -> str:
         return "\n- ".join([f"{len(self.ids):,} units", *self.notes])

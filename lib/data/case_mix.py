@@ -1,0 +1,42 @@
+"""Covariates, and all that a league table needs to know of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lib.arrays import FloatArray
+
+
+class Covariates(NamedTuple):
+    """Columns of numbers, as (row, column), and their names."""
+
+    values: FloatArray
+    names: tuple[str, ...]
+
+    @classmethod
+    def none(cls, rows: int) -> "Covariates":
+        """No columns."""
+        return cls(np.zeros((rows, 0)), ())
+
+
+class CaseMix(NamedTuple):
+    """How the units' likelihoods change with the slopes b of some covariates.
+
+    They were worked out at b = `slopes`. With d = b − `slopes`, unit j's moves down by
+    `means[j]`·d, and the differences within units add `score`·d − d·`information`·d/2 to the log
+    likelihood. For normal observations this is exact, and otherwise it is good to second order.
+    """
+
+    names: tuple[str, ...]
+    slopes: FloatArray
+    means: FloatArray  # (unit, covariate): each unit's mean, less that of all rows
+    score: FloatArray
+    information: FloatArray
+    covariance: FloatArray  # of the covariates over all rows, over the variance of the outcome
+
+    @classmethod
+    def of_units(cls, covariates: Covariates, variance: float) -> "CaseMix":
+        """Covariates of the units themselves, whose estimates have this variance."""
+        count, means = len(covariates.names), covariates.values - covariates.values.mean(axis=0)
+        covariance, zeros = means.T @ means / len(means) / variance, np.zeros(count)
+        return cls(covariates.names, zeros, means, zeros, np.zeros((count, count)), covariance)
