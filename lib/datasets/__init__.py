@@ -84,4 +84,8 @@ def league(name: str, *, adjusted: bool = False) -> pd.DataFrame:
     rows = observations(name)
     if adjusted and name not in INTAKE:
         raise InputError(f"{name!r} has no covariate to adjust for.")
+    if "se" in rows:
+        return rows.rename(columns={rows.columns[0]: "id"})
+    if "expected" in rows:
+        return rows.iloc[:, :3].set_axis(["id", "events", "expected"], axis=1)
     return unit_means(rows.iloc[:, 0], rows.iloc[:, 1], rows[INTAKE[name]] if adjusted else None)

@@ -20,6 +20,7 @@ class DataSet:
 
 _PSYCH = "GPL (>= 2)"
 _LME4 = "GPL (>= 2)"
+_MLMREV = "GPL (>= 2)"
 _SIRT = "GPL (>= 2)"
 _STEVEDATA = "GPL-2"
 
@@ -140,14 +141,14 @@ LEAGUES = {
         "Mean of normexam by school; adjusted=True allows for the intake score standLRT.",
         "R package mlmRev, Exam",
         "Goldstein, Rasbash and others (1993), Oxford Review of Education 19, 425-433",
-        "GPL (>= 2)",
+        _MLMREV,
     ),
     "us_high_schools": DataSet(
         "Mathematics achievement in United States high schools",
         "Mean of mAch by school; adjusted=True allows for socio-economic status, ses.",
         "R package mlmRev, Hsb82",
         "High School and Beyond, 1982",
-        "GPL (>= 2)",
+        _MLMREV,
     ),
     "lecturers": DataSet(
         "Students' ratings of lecturers at ETH Zurich",
@@ -155,6 +156,36 @@ LEAGUES = {
         "R package lme4, InstEval",
         "Lecture evaluations at ETH Zurich, anonymised",
         _LME4,
+    ),
+    "hospitals": DataSet(
+        "Deaths of Medicare patients in Arizona hospitals, 1991, in one diagnostic group",
+        "Patients who died, by hospital; adjusted=True allows for age80 and the type of admission.",
+        "R package COUNT, medpar",
+        "1991 National Medpar data, National Health Economics & Research Co.; Hilbe (2014), "
+        "Modeling Count Data, Cambridge University Press",
+        "GPL-2",
+    ),
+    "melanoma": DataSet(
+        "Men's deaths from malignant melanoma in the European Community, 1971 to 1980",
+        "Deaths against the number expected, by county; uvb is the centred dose of ultraviolet B.",
+        "R package mlmRev, Mmmec",
+        "Langford, Bentham and McDonald (1998), Statistics in Medicine 17, 41-58",
+        _MLMREV,
+    ),
+    "chemistry": DataSet(
+        "A-level chemistry grades in Britain, 1997",
+        "Pupils at each grade, 0 to 10 by twos, by education authority; adjusted=True allows for "
+        "the mean GCSE score, gcse.",
+        "R package mlmRev, Chem97",
+        "Yang, Fielding and Goldstein (2002), Multilevel ordinal models for examination grades",
+        _MLMREV,
+    ),
+    "pisa_countries": DataSet(
+        "PISA 2018 mathematics in the countries of the OECD",
+        "The published mean and its standard error, to four decimals.",
+        "R package csranks, pisa2018",
+        "OECD, Programme for International Student Assessment 2018",
+        "GPL (>= 3)",
     ),
 }
 INTAKE = {"london_schools": "standLRT", "us_high_schools": "ses"}

@@ -70,6 +70,28 @@ def test_league_sizes(name, units, rows):
     assert (len(table), table.n.sum()) == (units, rows)
 
 
+def test_the_hospitals_patients():
+    patients = lib.datasets.observations("hospitals")
+    assert (len(patients), patients.died.sum(), patients.hospital.nunique()) == (1495, 513, 54)
+    assert dict(patients.type.value_counts()) == {"elective": 1134, "urgent": 265, "emergency": 96}
+
+
+def test_the_counties_deaths():
+    deaths = lib.datasets.observations("melanoma").set_index("county").deaths
+    assert (deaths.index.nunique(), deaths.sum(), (deaths == 0).sum()) == (354, 9851, 7)
+
+
+def test_the_chemistry_grades():
+    pupils = lib.datasets.observations("chemistry")
+    assert (len(pupils), pupils.grade.sum()) == (31022, 180318)
+    assert list(pupils[["authority", "school", "grade"]].nunique()) == [131, 2410, 6]
+
+
+def test_the_countries_have_their_published_means():
+    means = lib.datasets.league("pisa_countries").set_index("id").estimate.round()
+    assert (len(means), means["Japan"], means["Türkiye"], means["Colombia"]) == (38, 527, 454, 391)
+
+
 def test_value_added_is_the_fixed_effects_regression():
     pupils = lib.datasets.observations("london_schools")
     table = lib.datasets.league("london_schools", adjusted=True)
