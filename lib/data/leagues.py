@@ -58,10 +58,10 @@ class League:
 
     If they were read from observations, `halves` holds what `lib.audit` compares. If they are
     `counts`, those are what is fitted, and the estimates only summarise them. Otherwise `mix` says
-    how they depend on the slopes of any covariates.
+    how they depend on the slopes of any covariates. `ids` is None if Python gave no names.
     """
 
-    ids: np.ndarray
+    ids: np.ndarray | None
     estimate: np.ndarray
     se: np.ndarray
     extras: pd.DataFrame
@@ -71,7 +71,7 @@ class League:
     mix: CaseMix | None = None
 
     def __repr__(self) -> str:
-        return "\n- ".join([f"{len(self.ids):,} units", *self.notes])
+        return "\n- ".join([f"{len(self.estimate):,} units", *self.notes])
 
 
 class LeagueColumns(NamedTuple):
@@ -126,34 +126,65 @@ def checked_units(
 def _checked_columns(
     estimate: ArrayLike, se: ArrayLike, ids: ArrayLike | None, extras: pd.DataFrame | None
 ) -> LeagueColumns:
-    check_type("extras", extras, pd.DataFrame | None, "a DataFrame with a row for each unit")
     given = {"estimate": estimate, "se": se} | ({} if ids is None else {"ids": ids})
     shapes = [as_array(name, x, "one value for each unit").shape for name, x in given.items()]
     if len(shapes[0]) != 1 or len(set(shapes)) > 1:
         raise InputError(f"Give one estimate, se and id for each unit; the shapes are {shapes}.")
-    if shapes[0][0] < 2:
-        raise InputError("A league table needs at least two units.")
-    labels = estimate.index if isinstance(estimate, pd.Series) else pd.RangeIndex(shapes[0][0])
-
-    def matched(name: str, column: Any, names: Any) -> Any:
-        indexed = isinstance(column, pd.Series | pd.DataFrame)
-        if indexed and is_row_numbers(column.index) and not is_row_numbers(labels):
-            raise InputError(
-                f"estimate and {name} have different indexes. Give them the same one or, if they "
-                "are in the same order already, pass estimate.to_numpy()."
-            )
-        return in_row_order(name, column, labels, names)
-
-    if ids is None and not pd.api.types.is_numeric_dtype(labels):
-        ids = labels
-    names = None if ids is None else _names(matched("ids", ids, None))
-    extras = pd.DataFrame(index=labels) if extras is None else matched("extras", extras, names)
-    if not extras.columns.is_unique:
-        twice = listing(extras.columns[extras.columns.duplicated()])
-        raise InputError(f"extras has more than one column headed {twice}: rename or remove one.")
+    check_two_units(shapes[0][0])
+    rows = FirstArgument.of("estimate", estimate)
+    names = rows.names(ids)
+    others = rows.extras(extras, names)
     values = _numbers(estimate, "estimate", -np.inf, names)
-    errors = _numbers(matched("se", se, names), "standard error", 0, names)
-    return LeagueColumns(values, errors, names, extras.set_axis(labels).copy())
+    errors = _numbers(rows.matched("se", se, names), "standard error", 0, names)
+    return LeagueColumns(values, errors, names, others)
+
+
+def check_two_units(count: int) -> None:
+    """Raise an `InputError` unless there are enough units to rank."""
+    if count < 2:
+        raise InputError(f"A league table needs at least two units; found {count}.")
+
+
+class FirstArgument(NamedTuple):
+    """The argument to whose rows the others are matched, and the `labels` of its index."""
+
+    name: str
+    labels: pd.Index
+
+    @classmethod
+    def of(cls, name: str, given: Any) -> "FirstArgument":
+        """Without an index, the labels are row numbers."""
+        indexed = isinstance(given, pd.Series | pd.DataFrame)
+        return cls(name, given.index if indexed else pd.RangeIndex(len(given)))
+
+    def matched(self, name: str, column: Any, names: np.ndarray | None) -> Any:
+        """Another argument, in the order of these rows."""
+        indexed = isinstance(column, pd.Series | pd.DataFrame)
+        if indexed and is_row_numbers(column.index) and not is_row_numbers(self.labels):
+            raise InputError(
+                f"{self.name} and {name} have different indexes. Give them the same one or, if "
+                f"they are in the same order already, pass {self.name}.to_numpy()."
+            )
+        return in_row_order(name, column, self.labels, names)
+
+    def names(self, ids: ArrayLike | None) -> np.ndarray | None:
+        """The `ids` as text, or else the labels unless they are numbers."""
+        if ids is None and not pd.api.types.is_numeric_dtype(self.labels):
+            ids = self.labels
+        return None if ids is None else _names(self.matched("ids", ids, None))
+
+    def extras(self, given: pd.DataFrame | None, names: np.ndarray | None) -> pd.DataFrame:
+        """A copy of the other columns, under these labels."""
+        check_type("extras", given, pd.DataFrame | None, "a DataFrame with a row for each unit")
+        if given is None:
+            return pd.DataFrame(index=self.labels)
+        extras: pd.DataFrame = self.matched("extras", given, names)
+        if not extras.columns.is_unique:
+            twice = listing(extras.columns[extras.columns.duplicated()])
+            raise InputError(
+                f"extras has more than one column headed {twice}: rename or remove one."
+            )
+        return extras.set_axis(self.labels).copy()
 
 
 def _names(ids: ArrayLike) -> np.ndarray:

@@ -1,39 +1,20 @@
 """Who belongs to which group, and the strata in which groups cross tie classes."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from lib.arrays import BoolArray, IntArray
-from lib.cells import BLANKS, distinct, texts
-from lib.data.alignment import in_row_order
-from lib.errors import InputError, as_array, listing
+from lib.arrays import IntArray
+from lib.cells import distinct, texts
+from lib.data.row_columns import ColumnLike, Rows, blank_labels, check_spelling, column
+from lib.errors import InputError, listing
 from lib.posterior.moments import Averages
 from lib.posterior.waist import Posteriors
 
-ColumnLike = str | ArrayLike
-"""The name of one of the input's other columns, or one value for each row.
-
-A Series is matched to the rows by its index; see `lib.data.alignment.in_row_order`.
-"""
-
-
-class Rows(Protocol):
-    """Persons or units, with the input's other columns."""
-
-    @property
-    def ids(self) -> NDArray[Any]:
-        """Each row's id."""
-
-    @property
-    def extras(self) -> pd.DataFrame:
-        """The input's other columns."""
+__all__ = ["ColumnLike", "RankedRows", "Rows", "Strata", "check_grouped", "column", "group_column"]
 
 
 class RankedRows(Protocol):
@@ -55,54 +36,12 @@ class RankedRows(Protocol):
         """Each tie class's moments."""
 
 
-def column(fit: Rows, given: ColumnLike, keyword: str) -> pd.Series:
-    """The values that `given` stands for, by row number from 0. `keyword` names it in errors."""
-    if isinstance(given, str):
-        if given in fit.extras:
-            return fit.extras[given].reset_index(drop=True)
-        names = list(map(str, fit.extras.columns))
-        close = get_close_matches(given, names, n=1)
-        raise InputError(
-            f"{keyword}: there is no column {given!r}. "
-            + (f"Did you mean {close[0]!r}? " if close else "")
-            + (f"Name one of {listing(names)}, or give" if names else "Give")
-            + " one value for each row."
-        )
-    wanted = f"a column's name, or one value for each of the {len(fit.ids):,} rows in input order"
-    if (shape := as_array(keyword, given, wanted).shape) != (len(fit.ids),):
-        raise InputError(f"{keyword} must be {wanted}; found shape {shape}.")
-    given = in_row_order(keyword, given, fit.extras.index, fit.ids)
-    return pd.Series(given).reset_index(drop=True)
-
-
 def group_column(fit: Rows, given: ColumnLike, keyword: str) -> pd.Series:
     """As `column`, with any text read as a file's is, so that 7, "7" and "7 " are one group."""
     values = column(fit, given, keyword)
     if pd.api.types.infer_dtype(values) in ("string", "mixed", "mixed-integer"):
         return pd.Series(texts(values), dtype=str)
     return values
-
-
-def blank_labels(labels: Sequence[str]) -> BoolArray:
-    """Which stand for no label. Among codes of two capitals, NA is a place, such as Namibia.
-
-    >>> blank_labels(["NA", "0107", ""]).tolist(), blank_labels(["NA", "ZA"]).tolist()
-    ([True, False, True], [False, False])
-    """
-    coded = all(re.fullmatch("([A-Z]{2})?", label) for label in labels)
-    return np.array([x.casefold() in BLANKS and not (coded and x == "NA") for x in labels], bool)
-
-
-def check_spelling(place: str, labels: Sequence[str]) -> None:
-    """Refuse labels that differ only in case, spaces or leading zeros."""
-    seen: dict[str, str] = {}
-    for label in sorted(labels):
-        plain = label.lstrip("0") if label.isdigit() else " ".join(label.casefold().split())
-        if (first := seen.setdefault(plain, label)) != label:
-            raise InputError(
-                f'{place}: "{first}" and "{label}" may be two spellings of one name. Spell them '
-                "alike, or if they do differ, rename one."
-            )
 
 
 def check_grouped(keyword: str, ids: np.ndarray, groups: pd.Series) -> None:

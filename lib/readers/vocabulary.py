@@ -18,3 +18,7 @@ ESTIMATE_NAMES = (
     "mean|average|score|value|rate|y",
 )
 SE_NAMES = (r"s ?e[im]?|std? ?err(or)?|standard ?errors?",)
+TOTAL = re.compile(
+    r"(grand |row )?(totals?|sum|summe|gesamt|insgesamt|totaal|totale)( .*)?|.* total"
+    r"|all( (grades|pupils|students|candidates|entries))?|n|entries|candidates"
+)

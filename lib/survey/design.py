@@ -12,8 +12,8 @@ from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.cells import distinct
 from lib.data.alignment import in_row_order
 from lib.data.responses import Responses
+from lib.data.row_columns import ColumnLike, blank_labels, check_spelling, column
 from lib.errors import InputError, as_array, check_number, listing
-from lib.posterior.membership import ColumnLike, blank_labels, check_spelling, column
 from lib.readers.scores.decimals import column_numbers
 from lib.survey.replication import Replication, replication_of
 

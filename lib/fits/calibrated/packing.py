@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.data.case_mix import Covariates
 from lib.data.responses import Responses
 from lib.fits.kind import Arrays, Packed
-from lib.fits.regression.covariates import Covariates
 from lib.fits.regression.effects import Regression
 from lib.fits.regression.terms import Groups, Terms
 from lib.linking.forms import FormPopulations

@@ -1,145 +1,27 @@
-"""Covariates of persons as columns of numbers: measures as they are, categories as indicators."""
+"""Covariates of the persons who took a test."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from lib.arrays import FloatArray, IntArray
-from lib.cells import distinct, number, text
+from lib.data.case_mix import Covariates
 from lib.data.responses import Responses
-from lib.errors import InputError, listing, wrong
-from lib.posterior.membership import blank_labels, check_spelling, column
-from lib.readers.scores.decimals import column_numbers
-
-MOST_COLUMNS = 200
-_COLLINEAR = 1e-8  # the share of a column's variance that the others leave
-_NUMBER = r"[-+−(]?[$€£]?[\d.,\s']*\d[\d.,]*([eE][-+]?\d+)?\s?[%$€£]?[-)]?"
-# Surveys write 9, 97 or −9999 for no value. It is a code if it lies `_FAR` ranges from the rest.
-_NINES, _FAR = [9, *(10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4))], 5
-_MEASURE = 'with a number; or turn the whole column into words such as "low", "high" and "unknown"'
-
-
-class Covariates(NamedTuple):
-    """Columns (row, column), zero for those with no answers, and their names."""
-
-    values: FloatArray
-    names: tuple[str, ...]
+from lib.data.row_columns import column
+from lib.errors import listing
+from lib.readers.scores.covariates import Described, encoded, named_covariates
 
 
 def covariates_of(responses: Responses, given: Any) -> Covariates:
-    """From names of the input's columns, or a table or mapping with a value for each row."""
+    """From names of the input's columns, or a table or mapping with a value for each row.
+
+    The values are zero for those with no answers.
+    """
     scored = responses.n_used > 0
-    columns: list[FloatArray] = []
-    names: list[str] = []
-    for name, values in _named(given).items():
-        cells = column(responses, values, "covariates")[scored]
-        found = _numbers_or_indicators(name, cells, responses.ids[scored])
-        if name in found:
-            _check_codes(name, found[name], responses.coding.missing, responses.ids[scored])
-        names += found
-        columns += found.values()
-        if len(names) > MOST_COLUMNS:
-            raise _too_many(name)
-    table = np.zeros((len(scored), len(names)))
-    table[scored] = np.transpose(columns).reshape(scored.sum(), len(names))
-    _check_independent(table[scored], names)
-    return Covariates(table, tuple(names))
-
-
-def _named(given: Any) -> dict[str, Any]:
-    if given is None:
-        return {}
-    if isinstance(given, pd.DataFrame | Mapping):
-        return {str(name): values for name, values in given.items()}
-    if isinstance(given, pd.Series):
-        return {str(given.name or "covariate"): given}
-    names = given.split(",") if isinstance(given, str) else given
-    if not isinstance(names, list | tuple | pd.Index) or not all(isinstance(x, str) for x in names):
-        raise wrong("covariates", 'names of columns, such as ["age", "sex"], or a DataFrame', given)
-    return {name.strip(): name.strip() for name in names}
-
-
-def _too_many(name: str) -> InputError:
-    return InputError(
-        f'covariates: "{name}" brings the number of slopes above {MOST_COLUMNS}, with one for each '
-        "category. Merge some categories, or give that column as --groups."
-    )
-
-
-def _numbers_or_indicators(name: str, cells: pd.Series, ids: np.ndarray) -> dict[str, FloatArray]:
-    """Text is a number if most of it looks so. The first category in order is the baseline."""
-    if pd.api.types.is_numeric_dtype(cells):
-        values = cells.to_numpy(float, na_value=np.nan)
-    else:
-        codes, words = distinct(cells)
-        numeric = pd.Series(words, dtype=str).str.fullmatch(_NUMBER).to_numpy(bool)
-        if isinstance(cells.dtype, pd.CategoricalDtype) or numeric[codes].mean() < 0.5:
-            _check_given(name, blank_labels(words)[codes], ids, 'with a word such as "unknown"')
-            check_spelling(f'covariates, column "{name}"', words)
-            levels = sorted(words)
-            if len(levels) > MOST_COLUMNS + 1:
-                raise _too_many(name)
-            if len(levels) > max(len(cells) / 2, 2):
-                raise InputError(
-                    f'covariates: "{name}" is text, with {len(levels):,} categories among '
-                    f"{len(cells):,} persons. Merge them, or write a measure as plain numbers."
-                )
-            kept = levels[1:] or levels
-            return {f"{name}: {x}": (codes == words.index(x)).astype(float) for x in kept}
-        values = column_numbers(f'covariates, column "{name}"', cells)
-    _check_given(name, ~np.isfinite(values), ids)
-    return {name: values}
-
-
-def _check_given(name: str, missing: np.ndarray, ids: np.ndarray, way: str = _MEASURE) -> None:
-    if missing.any():
-        raise InputError(
-            f'covariates: "{name}" has no value for {listing(ids[missing])}. Leave those persons '
-            f"out, or fill it in {way}."
-        )
-
-
-def _check_codes(name: str, values: FloatArray, codes: Sequence[str], ids: np.ndarray) -> None:
-    """An age of 9 may be real although 9 means no answer. A code lies apart from the rest."""
-    coded = np.isin(values, [number(code) for code in codes])
-    real = np.unique(values[~coded])
-    if len(real) > 1:
-        reach = 2 * np.diff(real).max()
-        _check_given(name, coded & ((values < real[0] - reach) | (values > real[-1] + reach)), ids)
-    if len(rest := np.unique(values[~np.isin(np.abs(values), _NINES)])) > 1:
-        beyond = np.maximum(rest[0] - values, values - rest[-1]) > _FAR * np.ptp(rest)
-        if beyond.any():
-            raise InputError(
-                f'covariates: "{name}" is {text(values[beyond][0])} for {listing(ids[beyond])}, '
-                f"and otherwise from {rest[0]:g} to {rest[-1]:g}. If that means no value, leave "
-                f"those persons out, or fill it in {_MEASURE}. If it is real, change the units."
-            )
-
-
-def independent_columns(table: FloatArray) -> IntArray:
-    """The columns that a constant and the earlier columns do not determine."""
-    centred = table - table.mean(axis=0)
-    products = centred.T @ centred
-    whole, kept = products.diagonal() * (np.ptp(table, axis=0) > 0), []
-    for k in range(len(whole)):
-        if whole[k] > 0 and products[k, k] > _COLLINEAR * whole[k]:
-            kept.append(k)
-            products = products - np.outer(products[k], products[k]) / products[k, k]
-    return np.array(kept, np.int64)
-
-
-def _check_independent(table: FloatArray, names: list[str]) -> None:
-    kept = independent_columns(table)
-    for k in np.setdiff1d(np.arange(len(names)), kept):
-        if np.ptp(table[:, k]) == 0:
-            raise InputError(f'covariates: "{names[k]}" is the same for everybody. Leave it out.')
-        columns = table[:, [*kept, k]]
-        standard = (columns - columns.mean(axis=0)) / columns.std(axis=0)
-        parts = np.abs(np.linalg.lstsq(standard[:, :-1], standard[:, -1])[0]) > 1e-3
-        others = listing([names[j] for j in kept[parts]])
-        raise InputError(
-            f'covariates: "{names[k]}" is collinear with {others}, '
-            "so their slopes cannot be told apart. Leave one of them out."
-        )
+    ids, named = responses.ids[scored], named_covariates(given)
+    cells = {name: column(responses, x, "covariates")[scored] for name, x in named.items()}
+    instead = ", or give that column as --groups"
+    persons = Described("persons", lambda some: listing(ids[some]), instead=instead)
+    found = encoded(cells, len(ids), persons, responses.coding.missing)
+    table = np.zeros((len(scored), len(found.names)))
+    table[scored] = found.values
+    return Covariates(table, found.names)

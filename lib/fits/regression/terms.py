@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
+from lib.data.case_mix import Covariates
 from lib.data.responses import Responses
 from lib.errors import InputError
-from lib.fits.regression.covariates import Covariates, independent_columns
 from lib.linking.forms import FormPopulations, form_populations
 from lib.posterior.membership import ColumnLike, Rows, check_grouped, group_column
+from lib.readers.scores.covariates import independent_columns
 from lib.sampler.regression.design import Design
 from lib.sampler.regression.layout import Cells
 from lib.survey.design import Sample

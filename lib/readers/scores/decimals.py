@@ -139,7 +139,7 @@ def measurements(
     return pd.DataFrame(numbers, index=table.index)
 
 
-def column_numbers(place: str, cells: pd.Series) -> FloatArray:
+def column_numbers(place: str, cells: pd.Series, row: str = "person") -> FloatArray:
     """One of the input's other columns as numbers, NaN where blank. Errors begin with `place`."""
     if pd.api.types.is_datetime64_any_dtype(cells):
         raise InputError(f"{place}: found dates, expected numbers.")
@@ -154,5 +154,5 @@ def column_numbers(place: str, cells: pd.Series) -> FloatArray:
     except InputError as error:
         found = error.written.removeprefix('column "x", row ').split(". ")[0]
         raise InputError(
-            f"{place}, person {found}. Write each as a plain number, such as -1234.5."
+            f"{place}, {row} {found}. Write each as a plain number, such as -1234.5."
         ) from None

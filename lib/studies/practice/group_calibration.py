@@ -7,12 +7,12 @@ import pandas as pd
 
 from lib.arrays import MISSING
 from lib.comparison.tasks import task_seed
+from lib.data.case_mix import Covariates
 from lib.data.responses import Responses
 from lib.data.simulate import draw_scores
 from lib.fits.calibrated.calibration import Calibration as Problem
 from lib.fits.core import Settings
 from lib.fits.item import Fit
-from lib.fits.regression.covariates import Covariates
 from lib.fits.regression.effects import Regression
 from lib.fits.regression.terms import Groups, Terms
 from lib.models.items import item_model

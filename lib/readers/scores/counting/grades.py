@@ -1,0 +1,153 @@
+"""Counts in ordered grades: from a column for each grade, or from a grade for each pupil."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lib.arrays import FloatArray, IntArray
+from lib.cells import distinct, number, text, token
+from lib.data.counts import Grades
+from lib.data.leagues import check_two_units
+from lib.errors import InputError, listing
+from lib.headings import plain
+from lib.readers.scores.counting.owners import Owners
+from lib.readers.scores.counting.ranges import Ranges, count_ranges, limits
+from lib.readers.scores.covariates import encoded
+from lib.readers.vocabulary import TOTAL
+
+MOST_GRADES = 40
+
+
+class Tally(NamedTuple):
+    """Counts as (row, grade), and the grades' labels."""
+
+    counts: Ranges
+    labels: Sequence[str]
+
+
+def is_total(heading: str) -> bool:
+    """Whether a column so headed adds up the others. Among single letters, N is a grade."""
+    return heading != "N" and TOTAL.fullmatch(plain(heading)) is not None
+
+
+def tally_of_columns(
+    cells: pd.DataFrame, owners: Owners, notes: list[str], decimal: str = "."
+) -> Tally:
+    """From a column for each grade. A column of totals is checked, and narrows any ranges."""
+    totals = [x for x in cells if is_total(x) or (x == "N" and _adds_up(cells, x, decimal))]
+    labels = [x for x in cells if x not in totals]
+    _check_number(len(labels))
+    low, high = count_ranges(cells[labels], owners, notes, decimal)
+    for name in totals:
+        total = count_ranges(cells[[name]], owners, [], decimal)
+        least, most = low.sum(axis=1, keepdims=True), high.sum(axis=1, keepdims=True)
+        for row in np.flatnonzero((total.high < least) | (total.low > most))[:1]:
+            added = " to ".join(dict.fromkeys(f"{x[row, 0]:,}" for x in (least, most)))
+            raise InputError(
+                f'column "{name}", {owners.place(row)}: found {text(cells[name].iloc[row])}, but '
+                f"the grades {listing(labels, 12)} add up to {added}. Include every grade, as "
+                "counts and not percentages. If it is not their total, remove the column."
+            )
+        low, high = (
+            np.maximum(low, total.low - (most - high)),
+            np.minimum(high, total.high - (least - low)),
+        )
+        notes.append(f'"{name}" is not a grade: it agrees with their total.')
+    return Tally(Ranges(low, high), labels)
+
+
+def _adds_up(cells: pd.DataFrame, name: str, decimal: str) -> bool:
+    """Whether a column is at least the sum of the others, in every row."""
+    least = cells.map(lambda cell: max(limits(text(cell), decimal)[0], 0))
+    return bool((2 * least[name] >= least.sum(axis=1)).all())
+
+
+def tally_of_pupils(cells: pd.Series, order: Sequence[str] | None, owners: Owners) -> Tally:
+    """From a grade in each row: one of those in `order`, a number, or an ordered category."""
+    if order is None and isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
+        order = list(map(text, cells.cat.categories))
+    codes, words = distinct(cells, _spelt)
+    if order is None:
+        known = sorted((x for x in words if np.isfinite(number(x))), key=number)
+    else:
+        known = list(map(_spelt, order))
+        if len(set(known)) < len(known) or "" in known:
+            raise InputError(f"The grades {listing(order, 12)} must differ, and none be blank.")
+    for word in (x for x in words if x not in known):
+        row = int(np.argmax(codes == words.index(word)))
+        place = f'column "{cells.name}", {owners.place(row)}'
+        if not word:
+            raise InputError(f"{place}: there is no grade. Fill it in, or leave the row out.")
+        raise InputError(
+            f'{place}: found "{text(cells.iloc[row])}", '
+            + (
+                "and text has no order of its own. List the grades from the lowest, in "
+                'pd.Categorical(grades, ["C", "B", "A"], ordered=True) or, when reading a file, '
+                'with --grades "C,B,A".'
+                if order is None
+                else f"which is not among the grades {listing(order, 12)}. Add it in its place or, "
+                f'if it means no grade, pass --missing "{text(cells.iloc[row])}".'
+            )
+        )
+    _check_number(len(known))
+    grade: IntArray = np.array([known.index(word) for word in words])[codes]
+    counts = np.eye(len(known), dtype=np.int64)[grade]
+    return Tally(Ranges(counts, counts), known if order is None else order)
+
+
+def _spelt(cell: object) -> str:
+    return token(cell).replace(" ", "")
+
+
+def _check_number(grades: int) -> None:
+    if grades < 2:
+        raise InputError(
+            f"At least two grades must be in use, to tell the units apart; found {grades}."
+        )
+    if grades > MOST_GRADES:
+        raise InputError(
+            f"Found {grades:,} grades, and the most is {MOST_GRADES}. Merge some or, if they are "
+            "marks, rank the units by their means."
+        )
+
+
+def checked_grades(
+    tally: Tally,
+    covariates: Mapping[str, pd.Series],
+    owners: Owners,
+    notes: list[str],
+    keyword: str = "covariates",
+) -> Grades:
+    """Without the grades that nobody has, nor the empty rows of units that have others."""
+    check_two_units(owners.count)
+    (low, high), labels = tally.counts, np.array(tally.labels, object)
+    size, used = high.sum(axis=1), high.any(axis=0)
+    for row in np.flatnonzero((owners.total(size) == 0)[owners.unit])[:1]:
+        raise InputError(f"{owners.place(row)}: the count is 0 in every grade. Leave the unit out.")
+    _check_number(used.sum())
+    if not used.all():
+        notes.append(f"Left out the grade {listing(labels[~used], 12)}, which nobody has.")
+    notes.append(f"The grades, from the lowest: {listing(labels[used], MOST_GRADES)}.")
+    owners, kept = owners.without(size == 0, "nobody in any grade", notes), size > 0
+    cells = {name: x[kept] for name, x in covariates.items()}
+    mix = encoded(cells, len(owners.unit), owners.described(keyword))
+    return Grades(owners.unit, low[kept][:, used], high[kept][:, used], tuple(labels[used]), mix)
+
+
+def grade_points(labels: Sequence[str]) -> FloatArray:
+    """The labels if they are rising numbers, and otherwise 1, 2, 3 and so on."""
+    points = np.array([number(token(label)) for label in labels])
+    return points if (np.diff(points) > 0).all() else np.arange(1.0, len(labels) + 1)
+
+
+def mean_grades(grades: Grades) -> tuple[FloatArray, FloatArray]:
+    """Each unit's mean of the `grade_points`, and its standard error from the pooled variance."""
+    points = grade_points(grades.labels)
+    table = pd.DataFrame((grades.low + grades.high) / 2).groupby(grades.unit).sum().to_numpy()
+    size = table.sum(axis=1)
+    means = table @ points / size
+    squares, freedom = (table * (points - means[:, None]) ** 2).sum(), size.sum() - len(size)
+    variance = squares / freedom if freedom >= 1 and squares > 1e-12 else points.var()
+    return means, np.sqrt(variance / size)
