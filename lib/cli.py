@@ -28,6 +28,7 @@ from lib.flags import (
     SELECTION,
     TEST_CONTENT,
     UNITS,
+    WORDING,
     Flags,
     Parser,
 )
@@ -36,7 +37,8 @@ BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
 
 _EXIT_CODES = """
 Exit codes: 0 done; 2 bad input, and nothing is written; 3 not converged, and only
-diagnostics.csv is written, or nothing beside earlier results. Rank 1 is the lowest.
+diagnostics.csv is written, or nothing beside earlier results.
+In a test, rank 1 is the lowest; in a league, place 1 is the best.
 Limits: 5 million persons, 10,000 columns, 250 million cells and 1 GB."""
 _EXAMPLES = {
     "report": """examples:
@@ -141,15 +143,14 @@ def parser() -> argparse.ArgumentParser:
     _add(report, "reading the file", FILE | ANSWERS)
     _add(report, "items and scoring", ITEMS)
     _add(report, "groups and value added", GROUPS)
+    _add(report, "with --rank groups", WORDING)
     _add(report, "the sampling design", SAMPLE)
     _add(report, "forms and years", LINKING)
     league = command("league", "rank schools or other units from estimates", "FILE --out DIR ")
-    _add(league, "reading the file", FILE | UNITS).add_argument(
-        "--lower-is-better", action="store_true", help="so the top is the lowest estimates"
-    )
+    _add(league, "reading the file", FILE | UNITS)
     for ranking, model, cuts, content in (
         (report, MODEL, SCORE_CUTS, TEST_CONTENT),
-        (league, LEAGUE_MODEL, {}, LEAGUE_CONTENT),
+        (league, LEAGUE_MODEL, {}, WORDING | LEAGUE_CONTENT),
     ):
         _add(ranking, "selecting: one target, then any rule", cuts | SELECTION)
         _add(ranking, "the report", CONTENT | content)
@@ -192,14 +193,14 @@ def _run(arguments: argparse.Namespace, typed: str) -> int:
         reading=_given(arguments, FILE | ANSWERS | ITEMS | UNITS),
         fitting=_given(arguments, fitting | SAMPLING),
         selecting=rules,
-        content=_given(arguments, CONTENT | (LEAGUE_CONTENT if of_league else {})),
+        content=_given(arguments, CONTENT | WORDING | (LEAGUE_CONTENT if of_league else {})),
         keep_unconverged=getattr(arguments, "on_unconverged", None) == "keep",
     )
     with commands.compile_notice():
         if arguments.command == "report":
             commands.report(request, **_given(arguments, TEST_CONTENT))
         elif of_league:
-            commands.league(request, arguments.lower_is_better)
+            commands.league(request)
         else:
             commands.score(request, as_path("FIT", arguments.fit))
     return 0
@@ -212,7 +213,7 @@ def as_flags(message: str) -> str:
     '--level must be 0.9, in "a by=b". Give --fdr, --shortfall or --below-score.'
     """
     groups = FILE | ANSWERS | ITEMS | UNITS | MODEL | SAMPLING | SCORE_CUTS | SELECTION
-    names = [*groups, *LEAGUE_MODEL, *GROUPS, *SAMPLE, *LINKING, *CONTENT, *BUILD]
+    names = [*groups, *LEAGUE_MODEL, *GROUPS, *SAMPLE, *LINKING, *CONTENT, *WORDING, *BUILD]
     names += ["force", "plausible_values"]
     # A bare word may be plain English, but not if it opens the message or has an underscore.
     every, compounds = "|".join(names), "|".join(name for name in names if "_" in name)

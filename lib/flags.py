@@ -105,8 +105,8 @@ SCORE_CUTS: Flags = {
     "above_score": ("those whose true raw score is above X", _NUMBER),
 }
 SELECTION: Flags = {
-    "bottom": ("the N lowest", _COUNT),
-    "top": ("the N highest", _COUNT),
+    "bottom": ("the N lowest; in a league, the N worst", _COUNT),
+    "top": ("the N highest; in a league, the N best", _COUNT),
     "below": ("those truly below X, on the scale of the estimates", _NUMBER),
     "above": ("those truly above X, on the scale of the estimates", _NUMBER),
     "cost_ratio": ("how many false alarms are as bad as one miss", _NUMBER),
@@ -130,6 +130,13 @@ TEST_CONTENT: Flags = {
     ),
     "plausible_values": ("write N for each person, in plausible_values.csv", _COUNT),
     "sensitivity": ("compare the gaussian, focused and broad priors (six more fits)", _SWITCH),
+}
+WORDING: Flags = {
+    "noun": (
+        'what is ranked, such as hospital, or "child,children" (default: from its heading)',
+        {"metavar": "WORD"},
+    ),
+    "lower_is_better": ("the best, and the top, are the lowest values", _SWITCH),
 }
 LEAGUE_CONTENT: Flags = {
     "groups": ("also compare the means of the groups in this column", _COLUMN),

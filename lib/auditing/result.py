@@ -1,6 +1,6 @@
 """The result of an audit, and its verdict in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import fill
 
 import numpy as np
@@ -32,6 +32,11 @@ class Audit:
     n: int
     compares: str = "the two halves of the test"
     widened: float = 1.0
+
+    def turned(self) -> "Audit":
+        """The same audit where the top is the lowest values."""
+        table = self.table.rename(index={"top": "bottom", "bottom": "top"})
+        return replace(self, table=table.loc[self.table.index])
 
     @property
     def group(self) -> int:

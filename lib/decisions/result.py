@@ -1,6 +1,6 @@
 """A selection, with the errors that it is expected to make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,19 @@ class Selection:
         left = self.places - self.n_selected
         tied = f"; {left:,} place{'' if left == 1 else 's'} for {self.n_tied:,} tied"
         return f"{self.n_selected:,} selected{tied if left else ''}"
+
+    def from_best(self, lower_is_better: bool) -> "Selection":
+        """The same selection, whose target says whether it is the best or the worst."""
+        wanted = self.criterion
+        best = wanted.is_low == lower_is_better
+        if wanted.k is None:
+            return replace(self, target=f"{wanted.text}, which is {'better' if best else 'worse'}")
+        within = "" if wanted.by is None else " of their group"
+        target = (
+            f"truly among the {'best' if best else 'worst'} {wanted.k:,}{within}, with the "
+            f"{'lowest' if wanted.is_low else 'highest'} values"
+        )
+        return replace(self, target=target)
 
     def trade_off(self) -> pd.DataFrame:
         """The fewest expected errors for each length of list, taking everybody together.

@@ -13,7 +13,7 @@ from lib.decisions.result import ByEstimates, Selection, decisions
 from lib.decisions.rules import expected_errors, fill
 from lib.decisions.specification import Rule, SelectionTarget, check_room
 from lib.decisions.ties import TiePolicy
-from lib.errors import InputError, listing
+from lib.errors import InputError, check_switch, listing
 from lib.fits.base import BaseFit, check_fit
 from lib.fits.standards import Criterion, fingerprint
 from lib.posterior.blocks import by_person
@@ -40,6 +40,7 @@ def select(
     tie_break: ColumnLike | None = None,
     lottery_key: str | int | None = None,
     blanks: str | None = None,
+    lower_is_better: bool = False,
 ) -> Selection:
     """Select persons by the Bayes action for a stated loss, and say how often it will be wrong.
 
@@ -48,7 +49,8 @@ def select(
     - `below`, `above`: θ is beyond this cut. Zero is the mean item difficulty, not the mean person.
     - `below_score`, `above_score`: the expected raw score on all the items is beyond this cut.
       It is the sheet's own total, as `raw_score` is.
-    - `bottom`, `top`: the person is truly among this many lowest or highest.
+    - `bottom`, `top`: the person is truly among this many lowest or highest. With
+      `lower_is_better` the top is the lowest values, as in a league table of death rates.
 
     A rule sets the length of the list. Without one, a cut has `cost_ratio=1` and `bottom=k` or
     `top=k` has `capacity=k`.
@@ -79,11 +81,14 @@ def select(
     cuts = {"below": below, "above": above, "below_score": below_score, "above_score": above_score}
     target = SelectionTarget.one_of(cuts | {"bottom": bottom, "top": top})
     rule = Rule.checked(target, cost_ratio, capacity, fdr, shortfall)
+    check_switch("lower_is_better", lower_is_better)
     policy = TiePolicy.checked(fit, ties, tie_break, lottery_key)
     blanks_known = fit.blanks_known(blanks)
     labels = None if by is None else column(fit, by, "by")
     strata = _strata(fit, labels)
     check_room(target, rule, int(strata.total().max()), grouped=labels is not None)
+    if lower_is_better and target.is_rank:
+        target = SelectionTarget("top" if target.is_low else "bottom", target.value)
     cut, thetas = (None, np.nan) if target.is_rank else locate(fit, target)
 
     found = allocate(fit, strata, target, rule, thetas)
@@ -119,7 +124,7 @@ def select(
         fingerprint=fingerprint(fit),
         last_place=float(probability[share > 0].min()) if one_list else None,
     )
-    return Selection(
+    selection = Selection(
         target=criterion.text,
         rule=f"{'' if labels is None else 'in each group, '}{rule}",
         cut=cut,
@@ -133,6 +138,7 @@ def select(
         cautions=tuple(filter(None, [*_cautions(fit, strata, target, rule, cut, found), settled])),
         criterion=criterion,
     )
+    return selection.from_best(True) if lower_is_better else selection
 
 
 def unconverged(fit: BaseFit) -> str:

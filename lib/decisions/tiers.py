@@ -1,6 +1,6 @@
 """Tiers: as much of the ranking as the data can support."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.decisions.bins import MOST_BINS, bin_classes
 from lib.decisions.partition import Grouping, Partitions
 from lib.decisions.selection import unconverged
-from lib.errors import check_number
+from lib.errors import check_number, check_switch
 from lib.fits import display
 from lib.fits.base import BaseFit, check_fit
 from lib.posterior.events import exceedance
@@ -26,7 +26,7 @@ _BINS_TO_A_TIER = 4
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tiers:
-    """The result of `lib.tiers`. Tier 1 is the lowest, as rank 1 is.
+    """The result of `lib.tiers`. Tier 1 is the lowest, as rank 1 is, unless `from_best` was used.
 
     `persons` has the `tier` of each input row, and `table` a row for each tier. `separated` is the
     share of all pairs that are in different tiers, and `misorder_rate` the share of those that are
@@ -44,6 +44,23 @@ class Tiers:
     cautions: tuple[str, ...]
     _partitions: Partitions
     _chosen: Grouping
+    lower_is_better: bool | None = None
+
+    def from_best(self, lower_is_better: bool) -> "Tiers":
+        """The same tiers, numbered from the best, with `first_place` and `last_place` in `table`.
+
+        A tier's `boundary_rate` is then with the next better one.
+        """
+        check_switch("lower_is_better", lower_is_better)
+        persons, table = self.persons, self.table
+        if (self.lower_is_better in (None, True)) != lower_is_better:
+            persons = persons.assign(tier=self.n_tiers + 1 - persons["tier"])
+            table = table[::-1].reset_index(drop=True)
+            table = table.assign(tier=table.index + 1, boundary_rate=table["boundary_rate"].shift())
+        table = table.rename(columns={"first_rank": "first_place", "last_rank": "last_place"})
+        last = table["size"].cumsum()
+        table = table.assign(first_place=last - table["size"] + 1, last_place=last)
+        return replace(self, persons=persons, table=table, lower_is_better=bool(lower_is_better))
 
     @property
     def n_tiers(self) -> int:
@@ -93,7 +110,8 @@ class Tiers:
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
         sizes = self.table["size"]
-        shown = f"{', '.join(map(str, sizes))} (from tier 1, the lowest)"
+        first = "lowest" if self.lower_is_better is None else "best"
+        shown = f"{', '.join(map(str, sizes))} (from tier 1, the {first})"
         if len(sizes) > _MOST_SIZES_SHOWN:
             shown = f"from {sizes.min():,} to {sizes.max():,}"
         return [("Sizes", shown), ("Limits", self.limits)]
@@ -106,7 +124,11 @@ class Tiers:
 
 
 def tiers(
-    fit: BaseFit, misorder_rate: float = _MISORDER_RATE, boundary_rate: float = _BOUNDARY_RATE
+    fit: BaseFit,
+    misorder_rate: float = _MISORDER_RATE,
+    boundary_rate: float = _BOUNDARY_RATE,
+    *,
+    lower_is_better: bool | None = None,
 ) -> Tiers:
     """Cut the order of expected ranks into tiers, separating as many pairs as is safe.
 
@@ -120,6 +142,9 @@ def tiers(
     the fewest misordered is taken, and then the one whose cuts, read from the top, come lowest.
     Persons with the same answers share a tier, and a single tier is a valid result.
 
+    Tier 1 is the lowest. Given `lower_is_better`, True or False, it is the best, as in a league's
+    report.
+
     More than 500 tie classes are first put in 500 bins, which end at the widest gaps. The
     stated rates stay exact, but the optimum is then among cuts between bins.
 
@@ -127,9 +152,13 @@ def tiers(
     >>> fit = lib.fit_estimates([-2.0, 0.1, 0.0, 3.0], [0.2, 0.2, 0.2, 0.2])
     >>> lib.tiers(fit, misorder_rate=0.05, boundary_rate=0.1).persons.tier.tolist()
     [1, 2, 2, 3]
+    >>> lib.tiers(fit, lower_is_better=False).persons.tier.tolist()
+    [3, 2, 2, 1]
     """
     check_fit(fit)
     check_rates(misorder_rate, boundary_rate)
+    if lower_is_better is not None:
+        check_switch("lower_is_better", lower_is_better)
     bins = bin_classes(fit.averages, fit.posteriors.sizes)
     exceeds = exceedance(fit.posteriors, bins)
     sizes = np.bincount(bins, fit.posteriors.sizes).astype(np.int64)
@@ -149,7 +178,7 @@ def tiers(
         _coarse(fit, len(sizes), len(table)),
         _unproven(chosen),
     )
-    return Tiers(
+    found = Tiers(
         pd.DataFrame({"id": fit.ids, "tier": tier}),
         table,
         chosen.separated / pairs,
@@ -160,6 +189,7 @@ def tiers(
         partitions,
         chosen,
     )
+    return found if lower_is_better is None else found.from_best(lower_is_better)
 
 
 def check_rates(

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lib.decisions.tiers import Tiers
-from lib.errors import InputError
+from lib.errors import InputError, check_switch
 from lib.figures import style
 from lib.figures.people import evenly, height_for, label_rows, number_axis
-from lib.fits.base import BaseFit, check_fit
+from lib.fits.base import BaseFit, check_fit, places
 
 _MOST_LINES = 150
 _MOST_POINTS = 2000
@@ -21,9 +21,17 @@ _LABEL_INCHES = 0.12
 
 @style.styled
 def caterpillar(
-    fit: BaseFit, ax: Axes | None = None, *, tiers: Tiers | None = None, level: float = 0.9
+    fit: BaseFit,
+    ax: Axes | None = None,
+    *,
+    tiers: Tiers | None = None,
+    level: float = 0.9,
+    lower_is_better: bool | None = None,
 ) -> Figure:
     """Everybody's expected rank and rank interval, in order, with `tiers` as shaded bands.
+
+    Given `lower_is_better`, True or False, or tiers that were, it shows places and starts with the
+    best.
 
     Rows carry their ids where there is room. Many persons are drawn as one band. For ids in a
     script that the default font lacks, set Matplotlib's "font.family" first.
@@ -39,9 +47,17 @@ def caterpillar(
     ):
         raise InputError("tiers must be the result of lib.tiers for the same fit.")
     persons, n = fit.persons(level=level), fit.n_persons
-    shown = evenly(np.argsort(persons["rank_mean"].to_numpy(), kind="stable")[:n], _MOST_POINTS)
+    if lower_is_better is None and tiers is not None:
+        lower_is_better = tiers.lower_is_better
+    word, first = "rank", "lowest"
+    if lower_is_better is not None:
+        check_switch("lower_is_better", lower_is_better)
+        word, first, tiers = "place", "best", tiers and tiers.from_best(lower_is_better)
+        persons = persons[["id"]].assign(**places(persons, n, lower_is_better))
+    order = np.lexsort([fit.ids.astype(str), persons[f"{word}_mean"].to_numpy(float)])
+    shown = evenly(order[:n], _MOST_POINTS)
     rows, place = persons.iloc[shown], np.linspace(1, n, len(shown))
-    mean, lower, upper = (rows[f"rank_{x}"].to_numpy(float) for x in ("mean", "lower", "upper"))
+    mean, lower, upper = (rows[f"{word}_{x}"].to_numpy(float) for x in ("mean", "lower", "upper"))
 
     ax = style.axes(ax, height=height_for(n))
     if n <= _MOST_LINES:
@@ -52,9 +68,11 @@ def caterpillar(
         ax.fill_betweenx(place, lower, upper, step="mid", color=style.SKY, alpha=0.6, linewidth=0)
         ax.plot(mean, place, color=style.INK, linewidth=1.2)
     ax.set_xlim(0.5, n + 0.5)
-    ax.set_xlabel(f"Rank (1 is the lowest), with {100 * level:g}% interval")
+    ax.set_xlabel(f"{word.title()} (1 is the {first}), with {100 * level:g}% interval")
     number_axis(ax.xaxis)
-    label_rows(ax, rows["id"], n, "In order of expected rank")
+    label_rows(ax, rows["id"], n, f"In order of expected {word}")
+    if lower_is_better is not None:
+        ax.invert_yaxis()
     if tiers is not None:
         _shade(ax, tiers.table, n)
     return cast(Figure, ax.figure)
@@ -63,7 +81,8 @@ def caterpillar(
 def _shade(ax: Axes, table: pd.DataFrame, n: int) -> None:
     """Shade alternate tiers, and name as many as have room."""
     named, gap = -np.inf, n * _LABEL_INCHES * ax.figure.dpi / ax.bbox.height
-    for tier, first, last in table[["tier", "first_rank", "last_rank"]].to_numpy():
+    for tier, size, last in zip(table["tier"], table["size"], table["size"].cumsum(), strict=True):
+        first = last - size + 1
         if tier % 2 == 0:
             ax.axhspan(first - 0.5, last + 0.5, color=style.FAINT, alpha=0.55, lw=0, zorder=0)
         middle = (first + last) / 2

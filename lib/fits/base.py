@@ -1,9 +1,10 @@
 """What users ask of a fit of any kind: estimates, ranks, the population and a printed summary."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lib.arrays import FloatArray
 from lib.auditing.result import Audit
+from lib.data.nouns import Noun
 from lib.errors import InputError, as_numbers, check_count, check_option, check_type
 from lib.fits import description, display
 from lib.fits.monitoring import MonitoredFit
@@ -284,6 +286,17 @@ class BaseFit(MonitoredFit):
 class RankedUnits(BaseFit):
     """A fit whose results are published as places, from the best."""
 
+    in_places = True
+
+    def presented(self, noun: Noun | None, lower_is_better: bool) -> Self:
+        """A copy with the user's noun, whose audit means the best by "top"."""
+        shown = copy(self).call_units(noun)
+        if noun is not None:
+            vars(shown).pop("default_audit", None)
+        if lower_is_better and shown.default_audit is not None:
+            shown.default_audit = shown.default_audit.turned()
+        return shown
+
     @property
     def status(self) -> NDArray[np.object_]:
         """Every unit is "ok", because one that is not is refused before fitting."""
@@ -291,18 +304,22 @@ class RankedUnits(BaseFit):
 
     def place_columns(self, table: pd.DataFrame, lower_is_better: bool) -> dict[str, pd.Series]:
         """The expected place and its interval, where 1 is the best."""
-        ranks = table[["rank_mean", "rank_upper", "rank_lower"]]
-        places = ranks.iloc[:, [0, 2, 1]] if lower_is_better else len(table) + 1 - ranks
-        names = ("place_mean", "place_lower", "place_upper")
-        return {name: places.iloc[:, at] for at, name in enumerate(names)}
+        return places(table, len(table), lower_is_better)
 
     def direction(self, lower_is_better: bool) -> str:
         """Which end of the ranking has place 1."""
         better, end = ("Lower", "lowest") if lower_is_better else ("Higher", "highest")
-        return (
-            f"Rank 1 is the lowest value. {better} is better, so the top of the table, and place 1 "
-            f"in the spreadsheets, is the {end}."
-        )
+        return f"{better} is better: place 1 and tier 1 are the best, with the {end} values."
+
+
+def places(ranks: pd.DataFrame, ranked: int, lower_is_better: bool) -> dict[str, pd.Series]:
+    """Those of `rank_mean`, `rank_lower` and `rank_upper` in a table, as places from the best."""
+    turned = {"mean": "mean", "lower": "upper", "upper": "lower"}
+    return {
+        f"place_{x}": ranks[f"rank_{x}"] if lower_is_better else ranked + 1 - ranks[f"rank_{other}"]
+        for x, other in turned.items()
+        if f"rank_{x}" in ranks
+    }
 
 
 def check_fit(fit: object) -> None:

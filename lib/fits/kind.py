@@ -8,6 +8,7 @@ optional. Each default says that the kind has no such thing, or refuses in words
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from lib.arrays import FloatArray, IntArray
 from lib.auditing.result import Audit
+from lib.data.nouns import Noun
 from lib.data.responses import Responses
 from lib.dependence.given import Bundles
 from lib.errors import InputError
@@ -125,10 +127,29 @@ class FitKind(FitCore):
     """The name in saved files. Each class needs its own, and it never changes."""
     called: ClassVar[str]
     """The kind in an error message, such as "a league table"."""
-    noun: ClassVar[str]
-    """What is ranked, in the singular."""
+    noun: str
+    """What is ranked, in the singular. The class's own word, until `call_units` gives another."""
+    in_places: ClassVar[bool] = False
+    """Whether results are published as places from the best, as a league's are."""
     allows_for: str
     """The end of a report's "The figures allow for", and what they do not allow for."""
+
+    @cached_property
+    def nouns(self) -> str:
+        """The plural of `noun`."""
+        return f"{self.noun}s"
+
+    def call_units(self, noun: Noun | None) -> Self:
+        """Take the user's word for what is ranked, if there is one, and return this fit."""
+        if noun is not None:
+            self.noun, self.nouns = noun
+        return self
+
+    def presented(self, noun: Noun | None, lower_is_better: bool) -> Self:
+        """The fit as a report speaks of it."""
+        if noun is not None:
+            raise InputError(f"--noun names the units of a league, and this is {self.called}.")
+        return self
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -148,7 +169,7 @@ class FitKind(FitCore):
     @property
     def data_summary(self) -> str:
         """A sentence or two on what was read."""
-        return f"{self.n_persons:,} {self.noun}s."
+        return f"{self.n_persons:,} {self.nouns}."
 
     # Columns.
 
@@ -178,6 +199,11 @@ class FitKind(FitCore):
     def axis_label(self) -> str:
         """The name of θ, with its units."""
         return "True value"
+
+    @property
+    def in_percent(self) -> bool:
+        """Whether θ is a share, which is shown as a percentage."""
+        return False
 
     def raw_score_at(self, theta: float) -> tuple[float, int] | None:
         """The expected raw score at `theta`, and the full score; None if there are no scores."""

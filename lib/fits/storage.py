@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from lib.data.nouns import Noun
 from lib.errors import InputError, as_path
 from lib.fits.core import Settings
 from lib.fits.kind import FitKind, Saved
@@ -87,7 +88,8 @@ def read(path: str | PathLike[str], kinds: Mapping[str, type[Kind]]) -> Kind:
                 f"{about['rankbook_version']}, which this version does not know: upgrade rankbook "
                 "to open it."
             )
-        return kinds[kind].unpack(saved)
+        noun = saved.description.get("noun")
+        return kinds[kind].unpack(saved).call_units(noun and Noun(*noun))
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # HDF5 reports damage in many ways.
@@ -117,6 +119,7 @@ def _dataset(fit: FitKind) -> xr.Dataset:
     description: dict[str, Any] = {
         "kind": fit.kind,
         "rows": len(fit.ids),
+        "noun": (fit.noun, fit.nouns),
         "prior": prior if isinstance(prior, str | dict) else "gaussian",
         "settings": asdict(fit.settings),
         "extras": list(map(str, fit.extras)),

@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from lib.checks.invariance import Invariance, check_invariance
-from lib.fits.base import BaseFit
+from lib.fits.base import BaseFit, places
 from lib.fits.kind import Regressed
 from lib.linking.gain import Gain
 from lib.report.groups import RankedGroups, items_by_group, unlike_items
@@ -31,6 +31,7 @@ class Background:
     level: float
     rates: tuple[float, float]
     gain: Gain | None
+    lower_is_better: bool
 
     @cached_property
     def _source(self) -> Regressed | None:
@@ -54,7 +55,18 @@ class Background:
         """The groups' table. A league table's groups of units get no tiers."""
         if self.ranked is not None:
             return self.ranked.table
-        return None if self.by is None else self.fit.groups(self.by, level=self.level)
+        if self.by is None:
+            return None
+        table = self.fit.groups(self.by, level=self.level)
+        if not self.fit.in_places:
+            return table
+        table = table.assign(**places(table, len(table), self.lower_is_better))
+        return table.sort_values("place_mean", kind="stable")
+
+    @property
+    def group_noun(self) -> str:
+        """What one of the groups is called."""
+        return self.ranked.league.noun if self.ranked else "group"
 
     @property
     def value_added(self) -> str:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar
@@ -57,6 +56,8 @@ def report(request: Request, rank: str = "persons", **more: Any) -> None:
     check_content(plausible_values=more.get("plausible_values"))
     if rank == "groups":
         request.check_for_groups(**more)
+    else:
+        request.check_for_persons()
     check_free(request.out, PRODUCTS, request.force, request.inputs)
     reading: dict[str, Any] = request.reading | {
         "model": request.fitting["model"],
@@ -81,28 +82,17 @@ def report(request: Request, rank: str = "persons", **more: Any) -> None:
         shared = fitting.keys() & signature(sensitivity).parameters
         more["sensitivity"] = sensitivity(responses, **{name: fitting[name] for name in shared})
     ranked = cautioned_league(fitted) if rank == "groups" else fitted
-    selection = select(ranked, **request.selecting) if request.selecting else None
-    _finish(ranked, request, selection=selection, **more)
+    _finish(ranked, request, **more)
 
 
-def league(request: Request, lower_is_better: bool) -> None:
+def league(request: Request) -> None:
     """From a file of estimates or observations to a folder of results."""
     check_free(request.out, PRODUCTS, request.force, request.inputs)
     units = read_league(request.file, **request.reading)
     print(f"Read {request.file.name}: {units}", flush=True)
     request.check_against(units.ids, units.extras)
     fitted = _converged(fit_estimates(units, **request.fitting, on_unconverged="keep"), request)
-    swap = {"top": "bottom", "bottom": "top"} if lower_is_better else {}
-    selecting = {swap.get(name, name): value for name, value in request.selecting.items()}
-    selection = select(fitted, **selecting) if selecting else None
-    if selection is not None and lower_is_better:
-        target = selection.target.replace("the bottom", "the best, that is lowest,")
-        selection = replace(
-            selection, target=target.replace("the top", "the worst, that is highest,")
-        )
-    _finish(
-        fitted, request, selection=selection, lower_is_better=lower_is_better, notes=units.notes
-    )
+    _finish(fitted, request, notes=units.notes)
 
 
 def score(request: Request, saved: Path) -> None:
@@ -181,9 +171,13 @@ def _converged(fitted: Kind, request: Request) -> Kind:
 
 
 def _finish(fitted: BaseFit, request: Request, **content: Any) -> None:
+    selection, lower = None, request.content.get("lower_is_better", False)
+    if request.selecting:
+        selection = select(fitted, **request.selecting, lower_is_better=lower)
     results = write_report(
         fitted,
         request.out,
+        selection=selection,
         title=request.file.name,
         provenance=request.provenance(),
         force=request.force,

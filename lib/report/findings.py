@@ -54,6 +54,7 @@ class Findings:
 
     persons: int
     noun: str
+    nouns: str
     reliability: float
     pairs_in_order: float
     tiers: Tiers
@@ -62,10 +63,11 @@ class Findings:
     bottom_right: float
     span: int
     level: float
+    in_places: bool
 
     @classmethod
     def of(
-        cls, fit: BaseFit, noun: str, tiers: Tiers, span: int, level: float, lower_is_better: bool
+        cls, fit: BaseFit, tiers: Tiers, span: int, level: float, lower_is_better: bool
     ) -> "Findings":
         """Work the figures out from the posterior."""
         persons, sizes = fit.n_persons, fit.posteriors.sizes
@@ -78,64 +80,75 @@ class Findings:
             top, bottom = bottom, top
         order = pairs_in_order(fit)
         reliability = fit.reliability.empirical
-        return cls(persons, noun, reliability, order, tiers, tenth, top, bottom, span, level)
+        figures = reliability, order, tiers, tenth, top, bottom, span, level
+        return cls(persons, fit.noun, fit.nouns, *figures, fit.in_places)
+
+    @property
+    def _ends(self) -> tuple[str, str]:
+        return ("best", "worst") if self.in_places else ("top", "bottom")
+
+    def _alone(self, end: str) -> str:
+        return f"the {end}" if self.in_places else f"at the {end}"
 
     @property
     def verdict(self) -> str:
         """The answer in three sentences."""
-        count, nouns = self.tiers.n_tiers, f"{self.persons:,} {self.noun}s"
+        count, nouns = self.tiers.n_tiers, f"{self.persons:,} {self.nouns}"
+        top, bottom = self._ends
+        rank = "place" if self.in_places else "rank"
         can = f"These data can sort the {nouns} into {count:,} tiers."
         if count == 1:
             can = f"These data cannot divide the {nouns} even into two dependable tiers."
-        places = "They fix a typical rank to a single place."
+        places = f"They fix a typical {self.noun} to a single place."
         if self.span > 1:
             places = (
-                f"They cannot fix exact ranks: a typical {self.noun} could hold any of "
+                f"They cannot fix exact {rank}s: a typical {self.noun} could hold any of "
                 f"{self.span:,} places ({100 * self.level:g}% interval)."
             )
         if self.tenth == 1:
             return (
-                f"{can} {places} Whoever seems to be at the top is so with probability "
-                f"{self.top_right:.0%}, and at the bottom {self.bottom_right:.0%}."
+                f"{can} {places} The {self.noun} that seems to be {self._alone(top)} is so with "
+                f"probability {self.top_right:.0%}, and {self._alone(bottom)} "
+                f"{self.bottom_right:.0%}."
             )
         return (
-            f"{can} {places} A list of the top tenth would be about "
-            f"{self.top_right / self.tenth:.0%} right, and one of the bottom tenth about "
+            f"{can} {places} A list of the {top} tenth would be about "
+            f"{self.top_right / self.tenth:.0%} right, and one of the {bottom} tenth about "
             f"{self.bottom_right / self.tenth:.0%}."
         )
 
     def each(self) -> list[Finding]:
         """Each figure with its meaning."""
-        noun, tiers = self.noun, self.tiers
+        nouns, tiers, (top, bottom) = self.nouns, self.tiers, self._ends
         apart = f"No division keeps the misordered pairs within {tiers.limits}."
         if tiers.n_tiers > 1:
             apart = (
                 f"Of pairs in different tiers, {tiers.misorder_rate:.1%} are expected to be the "
                 f"wrong way round, and at most {tiers.table['boundary_rate'].max():.1%} between "
-                f"neighbouring tiers. The two {noun}s nearest a boundary may still be a toss-up."
+                f"neighbouring tiers. The two {nouns} nearest a boundary may still be a toss-up."
             )
 
         def belong(right: float, end: str) -> Finding:
             return Finding(
                 f"{right:,.{int(self.tenth < 100)}f} of {self.tenth:,}",
-                f"really in the {end} tenth" if self.tenth > 1 else f"really at the {end}",
-                f"How many of those who seem to be at the {end} are expected to belong there.",
+                f"really in the {end} tenth" if self.tenth > 1 else f"really {self._alone(end)}",
+                f"How many of those that seem to be {self._alone(end)} are expected to be so.",
             )
 
         return [
             Finding(
                 f"{self.reliability:.2f}",
                 "empirical reliability",
-                f"The share of the true variation between {noun}s that the data recover.",
+                f"The share of the true variation between {nouns} that the data recover.",
             ),
             Finding(
                 f"{self.pairs_in_order:.0%}",
                 "of pairs in the right order",
-                f"Pick two {noun}s at random. A coin would order 50% of such pairs rightly.",
+                f"Pick two {nouns} at random. A coin would order 50% of such pairs rightly.",
             ),
             Finding(
                 f"{tiers.n_tiers:,}", "tiers told apart" if tiers.n_tiers > 1 else "tier", apart
             ),
-            belong(self.top_right, "top"),
-            belong(self.bottom_right, "bottom"),
+            belong(self.top_right, top),
+            belong(self.bottom_right, bottom),
         ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lib.data.nouns import Noun
 from lib.decisions.result import Selection
 from lib.decisions.tiers import check_rates, tiers
 from lib.errors import (
@@ -23,7 +24,7 @@ from lib.posterior.membership import column
 from lib.report.background import Background
 from lib.report.page import render
 from lib.report.results import Results
-from lib.report.sheets import write_csv, write_workbook
+from lib.report.sheets import sheet_name, write_csv, write_workbook
 from lib.writing import check_free, staged
 
 if TYPE_CHECKING:
@@ -44,10 +45,14 @@ PRODUCTS = (
 )
 
 
-def check_content(level: float = 0.9, plausible_values: int | None = None, **rates: float) -> None:
+def check_content(
+    level: float = 0.9, plausible_values: int | None = None, noun: str | None = None, **rates: float
+) -> None:
     """Raise an `InputError` unless these keywords of `write_report` are in range."""
     check_share("level", level, 0.9)
     check_rates(**rates)
+    if noun is not None:
+        Noun.given(noun)
     if plausible_values is not None:
         check_count("plausible_values", plausible_values, 1, MOST_PLAUSIBLE_VALUES)
 
@@ -69,6 +74,7 @@ def write_report(
     misorder_rate: float = 0.05,
     boundary_rate: float = 0.1,
     lower_is_better: bool = False,
+    noun: str | None = None,
     title: str = "",
     notes: Sequence[str] = (),
     provenance: Sequence[tuple[str, str]] = (),
@@ -79,6 +85,10 @@ def write_report(
     The page is one file that needs no network. `selection`, `sensitivity` and `gain` are results
     of `lib.select`, `lib.sensitivity` and `Fit.gain`. The two rates are those of `lib.tiers`.
     fit.nc keeps the level, the tiers and the selection, for `Fit.score`.
+
+    A league's report runs from the best, which is the highest values unless `lower_is_better`. It
+    calls the units by `noun`, such as "hospital" or "child,children", or else by the word in the
+    heading of their ids.
 
     A fit's own groups, covariates, sampling design, forms and anchors are all reported. `groups`
     names another column of groups, for which the model is fitted again; the persons' results and
@@ -120,9 +130,14 @@ def write_report(
         column(fit, groups, "groups")
     folder = as_path("out", out)
     check_free(folder, PRODUCTS, force, ())
+    fit = fit.presented(None if noun is None else Noun.given(noun), lower_is_better)
     levels = tiers(fit, misorder_rate, boundary_rate)
     saved = fit.as_reported(level, levels, selection)
-    background = Background(fit, groups, level, (misorder_rate, boundary_rate), gain)
+    if fit.in_places:
+        levels = levels.from_best(lower_is_better)
+        selection = selection and selection.from_best(lower_is_better)
+    rates = misorder_rate, boundary_rate
+    background = Background(fit, groups, level, rates, gain, lower_is_better)
     results = Results(
         fit,
         title,
@@ -136,7 +151,6 @@ def write_report(
         provenance,
     )
     sheets = {
-        f"{results.noun.capitalize()}s": results.persons,
         "Items": results.items,
         "Pairs": results.written_pairs,
         "Tiers": levels.table,
@@ -155,16 +169,17 @@ def write_report(
         *([("Errors", fit.allowance)] if fit.allowance else []),
         *(("Bundle", f"{name}: {items}") for name, items in results.bundles),
         *(("Caution", caution) for caution in results.cautions),
-        ("Ranks", results.direction),
+        ("Places" if fit.in_places else "Ranks", results.direction),
         *([("Selection", selection.headline), *selection.facts()] if selection else []),
         *(("Caution", caution) for caution in (selection.cautions if selection else ())),
         *(("Note", note) for note in results.notes),
+        *(results.league.key if results.league else ()),
         *results.settings(),
     ]
     # Files left by an earlier run would pass for part of this one.
     with staged(folder, replacing=PRODUCTS) as scratch:
         (scratch / "report.html").write_text(render(results), "utf-8")
-        write_csv(results.persons, scratch / "persons.csv", fit.extras.shape[1])
+        write_csv(results.written, scratch / "persons.csv", fit.extras.shape[1])
         tables = {name: table for name, table in sheets.items() if table is not None}
         for name in tables.keys() & {"Items", "Pairs"}:
             write_csv(tables[name], scratch / f"{name.lower()}.csv")
@@ -173,6 +188,9 @@ def write_report(
         if plausible_values is not None:
             values = background.plausible_values(plausible_values)
             write_csv(values, scratch / "plausible_values.csv", fit.extras.shape[1])
-        write_workbook(tables, about, scratch / "results.xlsx")
+        main = results.league.sheet if results.league else results.persons
+        write_workbook(
+            {sheet_name(fit.nouns, tables): main} | tables, about, scratch / "results.xlsx"
+        )
         saved.save(scratch / "fit.nc")
     return results

@@ -37,7 +37,7 @@ class RankedGroups:
         """`rates` are those of `lib.tiers`."""
         league, members = source.group_league(), source.terms.groups
         assert members is not None
-        return cls(source, members, league, tiers(league, *rates), level)
+        return cls(source, members, league, tiers(league, *rates, lower_is_better=False), level)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -50,7 +50,7 @@ class RankedGroups:
     def findings(self) -> Findings:
         """What the ranking of the groups can support."""
         span = typical_span(self.table)
-        return Findings.of(self.league, self.league.noun, self.tiers, span, self.level, False)
+        return Findings.of(self.league, self.tiers, span, self.level, False)
 
     @property
     def membership(self) -> pd.Index:

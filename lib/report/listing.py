@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lib.cells import text
+from lib.data.nouns import capital
 from lib.report.results import PERSON_FIT, Results
 from lib.report.sheets import fits_a_float
 
@@ -57,11 +58,22 @@ def decimals(errors: pd.Series) -> int:
     return int(np.clip(1 - np.floor(np.log10(max(errors.median(), 1e-9))), 0, 9))
 
 
+def number_format(errors: pd.Series, in_percent: bool = False) -> str:
+    """A template for values that have these errors.
+
+    >>> number_format(pd.Series([0.004]), in_percent=True).format(0.0213)
+    '2.13%'
+    """
+    if in_percent:
+        return f"{{:z,.{max(decimals(100 * errors), 1)}%}}"
+    return f"{{:z,.{decimals(errors)}f}}"
+
+
 def columns(results: Results) -> list[ListedColumn]:
     """The columns on the page, with the rows in order from the top of the ranking."""
-    ordered = results.persons.sort_values(
-        "rank_mean", ascending=results.lower_is_better, kind="stable"
-    )
+    ordered = results.written
+    if results.league is None:
+        ordered = ordered.sort_values("rank_mean", ascending=results.lower_is_better, kind="stable")
     return list(_columns(ordered.head(MOST_ROWS), results))
 
 
@@ -69,11 +81,11 @@ def group_columns(results: Results) -> list[ListedColumn]:
     """The same for the groups of a test's persons."""
     assert results.groups is not None
     table = results.groups.sort_values("rank_mean", ascending=False, kind="stable").head(MOST_ROWS)
-    number = f"{{:z,.{decimals(table['sd'])}f}}"
+    number = number_format(table["sd"])
     value = "Mean at average covariates" if results.background.value_added else "Mean"
     return [
-        ListedColumn.of_texts("Group", table["group"]),
-        *_rank_columns(table, results.level),
+        ListedColumn.of_texts(capital(results.background.group_noun), table["group"]),
+        *_rank_columns(table, results.level, "place"),
         ListedColumn.of_numbers("Persons", "{:,.0f}", table["n"]),
         ListedColumn.of_numbers(value, number, table["mean"]),
         ListedColumn.of_numbers("SD", number, table["sd"]),
@@ -82,25 +94,30 @@ def group_columns(results: Results) -> list[ListedColumn]:
     ]
 
 
-def _rank_columns(table: pd.DataFrame, level: float) -> Iterator[ListedColumn]:
+def _rank_columns(table: pd.DataFrame, level: float, word: str) -> Iterator[ListedColumn]:
     yield ListedColumn.of_numbers("Tier", "{:.0f}", table["tier"])
     yield ListedColumn.of_numbers(
-        "Expected rank", "{:,.1f}" if len(table) < 1000 else "{:,.0f}", table["rank_mean"]
+        f"Expected {word}", "{:,.1f}" if len(table) < 1000 else "{:,.0f}", table[f"{word}_mean"]
     )
     yield ListedColumn.of_numbers(
-        f"{100 * level:g}% interval", "{:,.0f}–{:,.0f}", table["rank_lower"], table["rank_upper"]
+        f"{100 * level:g}% interval",
+        "{:,.0f}–{:,.0f}",
+        table[f"{word}_lower"],
+        table[f"{word}_upper"],
     )
 
 
 def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
-    number = f"{{:z,.{decimals(table['psd'])}f}}"
+    number = number_format(table["psd"], results.fit.in_percent)
     extras = table.iloc[:, table.shape[1] - results.fit.extras.shape[1] :].iloc[:, :_MOST_EXTRAS]
-    yield ListedColumn.of_texts("Id" if results.fit.has_ids else "Row", table["id"])
+    name = capital(results.noun) if results.league else "Id"
+    yield ListedColumn.of_texts(name if results.fit.has_ids else "Row", table["id"])
     if results.selection is not None:
         yield ListedColumn.of_texts("Decision", table["decision"])
         yield ListedColumn.of_numbers("Probability", "{:.0%}", table["probability"])
-    yield from _rank_columns(table, results.level)
-    yield ListedColumn.of_numbers("Percentile", "{:.0f}", table["percentile_mean"])
+    yield from _rank_columns(table, results.level, "place" if results.league else "rank")
+    if results.league is None:
+        yield ListedColumn.of_numbers("Percentile", "{:.0f}", table["percentile_mean"])
     for heading, values, whole in results.fit.shown_inputs(table):
         yield ListedColumn.of_numbers(heading, "{:.0f}" if whole else number, values)
     yield ListedColumn.of_numbers("Estimate", number, table["pm"])

@@ -45,7 +45,8 @@ class Request:
     keep_unconverged: bool
 
     def __post_init__(self) -> None:
-        check_content(**{name: x for name, x in self.content.items() if name != "groups"})
+        unchecked = ("groups", "lower_is_better")
+        check_content(**{name: x for name, x in self.content.items() if name not in unchecked})
         if self.selecting:
             self._target_and_rule()
             check_policy(self.selecting.get("ties", "report"), self.selecting.get("lottery_key"))
@@ -86,6 +87,14 @@ class Request:
                     f"--{keyword.replace('_', '-')} is about persons, and this report is about "
                     "groups. Leave it out, or leave out --rank."
                 )
+
+    def check_for_persons(self) -> None:
+        """Refuse the words of a league in a report on a test's persons."""
+        for keyword in sorted(self.content.keys() & {"noun", "lower_is_better"}):
+            raise InputError(
+                f"--{keyword.replace('_', '-')} is for a league, and this report is about a "
+                "test's persons. Leave it out, or add --rank groups."
+            )
 
     def provenance(self, *others: Path) -> list[tuple[str, str]]:
         """What is needed to repeat the command, and to know its input again."""

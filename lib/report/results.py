@@ -11,6 +11,7 @@ import pandas as pd
 
 from lib.checks.pairs import check_pairs
 from lib.checks.persons import RATE, STOPPED, check_persons
+from lib.data.nouns import Noun
 from lib.decisions.result import Selection
 from lib.decisions.selection import unconverged
 from lib.decisions.tiers import Tiers
@@ -19,6 +20,7 @@ from lib.fits.base import BaseFit
 from lib.fits.kind import BlanksInDoubt
 from lib.report.background import Background
 from lib.report.findings import Findings, typical_span
+from lib.report.league import LeagueParts
 
 if TYPE_CHECKING:
     from lib.comparison.sensitivity import Sensitivity
@@ -83,7 +85,9 @@ class Results:
     @property
     def notes(self) -> tuple[str, ...]:
         """How the data were read, and what was set aside."""
-        return (*self.fit.notes, *self.extra_notes)
+        read = (*self.fit.notes, *(x for x in self.extra_notes if x not in self.fit.notes))
+        noun = Noun(self.fit.noun, self.fit.nouns)
+        return tuple(map(noun.in_notes, read)) if self.fit.in_places else read
 
     @cached_property
     def cautions(self) -> tuple[str, ...]:
@@ -117,6 +121,16 @@ class Results:
             added[PERSON_FIT] = self.person_flags
         extras = table.iloc[:, own:].rename(columns=lambda c: f"{c}_input" if c in added else c)
         return pd.concat([table.iloc[:, :own], pd.DataFrame(added), extras], axis=1)
+
+    @cached_property
+    def league(self) -> LeagueParts | None:
+        """What only a league's report holds."""
+        return LeagueParts(self.fit, self.persons) if self.fit.in_places else None
+
+    @property
+    def written(self) -> pd.DataFrame:
+        """`persons`, with a league's rows in order from the best."""
+        return self.league.best_first if self.league else self.persons
 
     @cached_property
     def _blanks(self) -> BlanksInDoubt | None:
@@ -171,7 +185,7 @@ class Results:
     def findings(self) -> Findings:
         """The figures that open the report."""
         span = typical_span(self.persons)
-        return Findings.of(self.fit, self.noun, self.tiers, span, self.level, self.lower_is_better)
+        return Findings.of(self.fit, self.tiers, span, self.level, self.lower_is_better)
 
     @property
     def direction(self) -> str:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from traceback import clear_frames
 
@@ -12,6 +12,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from lib.cells import text, texts
+from lib.data.nouns import capital
 
 _SHEET_ROWS = 1_048_575  # Excel's limit, below the headings
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?$)(\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -46,6 +47,17 @@ def write_csv(table: pd.DataFrame, path: Path, carried: int = 0) -> None:
         safe[name] = texts(safe[name])
     content = safe.to_csv(index=False, lineterminator="\n", float_format="%.10g")
     path.write_text(content, "utf-8" if content.isascii() else "utf-8-sig", newline="")
+
+
+def sheet_name(nouns: str, others: Iterable[str]) -> str:
+    """The user's word as a name that Excel allows, and that no other sheet has.
+
+    >>> sheet_name("wards/bays", []), sheet_name("tiers", ["Tiers"])
+    ('Wards bays', 'Ranked tiers')
+    """
+    name = re.sub(r"[\[\]:*?/\\]", " ", nouns)[:24].strip("' ") or "units"
+    taken = {other.casefold() for other in (*others, "About", "History")}
+    return f"Ranked {name}" if name.casefold() in taken else capital(name)
 
 
 def write_workbook(
@@ -85,9 +97,10 @@ def _write_sheet(book: xlsxwriter.Workbook, title: str, table: pd.DataFrame) -> 
             filled = np.isfinite(values)
             spread = np.abs(values[filled]).max(initial=0)
             fractional = (values[filled] % 1).any() and spread >= 0.1
+            small = np.count_nonzero((values != 0) & (np.abs(values) < 0.1)) > filled.sum() / 2
             # Under "General", a number of twelve digits is shown as 2E+11.
             whole = "0" if spread >= 1e9 else "General"
-            style = {"num_format": "0.000" if fractional else whole}
+            style = {"num_format": f"0.000{'0' * int(small)}" if fractional else whole}
         else:
             values, filled, style = cells.to_numpy(object), cells.notna(), {"num_format": "@"}
             spell = text if cells.dtype.kind == "f" else str

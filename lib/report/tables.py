@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from lib.decisions.tiers import Tiers
 from lib.report import listing
 from lib.report.background import Background
 from lib.report.results import BOTH_WAYS, Results
@@ -58,6 +59,13 @@ _TIERS = {
     "last_rank": ("To rank", "{:,}"),
     "boundary_rate": ("Pairs misordered with the tier below", "{:.1%}"),
 }
+_TIERS_FROM_BEST = {
+    "tier": ("Tier", "{}"),
+    "size": ("Size", "{:,}"),
+    "first_place": ("From place", "{:,}"),
+    "last_place": ("To place", "{:,}"),
+    "boundary_rate": ("Pairs misordered with the tier above", "{:.1%}"),
+}
 _GROUP = {"group": ("Group", "{}"), "n": ("Size", "{:,}")}
 _EFFECTS = {
     "item": ("Item", "{}"),
@@ -110,30 +118,39 @@ def _table(
     return PageTable([formats[name][0] for name in names], numeric, rows, len(frame) - len(rows))
 
 
-def _with_interval(frame: pd.DataFrame, errors: str, **headings: str) -> dict[str, tuple[str, str]]:
+def _tiers(tiers: Tiers) -> PageTable:
+    if tiers.lower_is_better is None:
+        return _table(tiers.table[::-1], _TIERS)
+    return _table(tiers.table, _TIERS_FROM_BEST)
+
+
+def _with_interval(
+    frame: pd.DataFrame, errors: str, in_percent: bool = False, **headings: str
+) -> dict[str, tuple[str, str]]:
     """The formats of these columns and of `lower` and `upper`, rounded to suit the `errors`."""
-    number = f"{{:z,.{listing.decimals(frame[errors])}f}}"
+    number = listing.number_format(frame[errors], in_percent)
     return {name: (x, number) for name, x in (headings | {"lower": "From", "upper": "To"}).items()}
 
 
 def _background_tables(background: Background) -> dict[str, PageTable]:
     tables = {}
     if background.ranked is not None:
-        tables["group_tiers"] = _table(background.ranked.tiers.table[::-1], _TIERS)
+        tables["group_tiers"] = _tiers(background.ranked.tiers)
     elif (groups := background.groups) is not None:
-        ranks = {"rank_lower": ("Lowest rank", "{:,}"), "rank_upper": ("Highest rank", "{:,}")}
-        tables["groups"] = _table(
-            groups, _GROUP | _with_interval(groups, "sd", mean="Mean") | ranks
-        )
+        ranks = {"place_lower": ("Best place", "{:,}"), "place_upper": ("Worst place", "{:,}")}
+        if not background.fit.in_places:
+            ranks = {"rank_lower": ("Lowest rank", "{:,}"), "rank_upper": ("Highest rank", "{:,}")}
+        means = _with_interval(groups, "sd", background.fit.in_percent, mean="Mean")
+        tables["groups"] = _table(groups, _GROUP | means | ranks)
     if (slopes := background.slopes) is not None:
         # Each covariate has its own unit, and so its own digits.
         rows = [slopes.iloc[[at]] for at in range(len(slopes))]
         name = {"covariate": ("Covariate", "{}")}
         each = [_table(x, name | _with_interval(x, "sd", slope="Slope", sd="SD")) for x in rows]
         tables["slopes"] = each[0]._replace(rows=[table.rows[0] for table in each])
-    if (means := background.survey_means) is not None:
-        formats = _with_interval(means, "se", mean="Mean", se="Standard error")
-        tables["survey"] = _table(means, _GROUP | formats)
+    if (survey := background.survey_means) is not None:
+        formats = _with_interval(survey, "se", mean="Mean", se="Standard error")
+        tables["survey"] = _table(survey, _GROUP | formats)
     if background.drift is not None:
         drifted = background.drift.flagged.drop(columns="group")
         tables["drift"] = _table(drifted, _EFFECTS, _MOST_FLAGGED)
@@ -147,7 +164,7 @@ def page_tables(results: Results) -> dict[str, PageTable]:
     fit, persons = results.fit, results.persons
     checks = fit.diagnostics().dropna(subset="rhat").sort_values(["passes", "ess_bulk"]).head(5)
     tables = {
-        "tiers": _table(results.tiers.table[::-1], _TIERS),
+        "tiers": _tiers(results.tiers),
         "diagnostics": _table(checks, _DIAGNOSTICS),
     }
     unbundled = [] if results.bundles else ["bundle"]

@@ -56,7 +56,7 @@ def test_the_command_agrees_with_the_library_and_the_truth(done):
     assert list(book["Items"]["item"]) == [f"Q{at}" for at in range(1, 13)]
     pd.testing.assert_frame_equal(groups.iloc[:, :10], fit.groups(), check_dtype=False)
     pd.testing.assert_frame_equal(book["Slopes"], fit.slopes())
-    assert list(groups.tier) == [1, 2, 3] and list(groups.place_mean.round()) == [3, 2, 1]
+    assert list(groups.tier) == [3, 2, 1] and list(groups.place_mean.round()) == [3, 2, 1]
     assert abs(book["Slopes"].slope[0] - 0.8) < 3 * book["Slopes"].sd[0]
     assert "ranked by value added" in section(done / "out", "groups")
     assert "12 replicate weights" in section(done / "out", "design")
@@ -83,8 +83,8 @@ def test_an_item_that_works_differently_is_named(done):
 def test_a_league_of_groups_selects_among_them(run, tmp_path):
     line = f"report survey.csv --groups region {OTHERS} {QUICK} --rank groups --top 1 --out out"
     assert run(line)[0] == 0
-    table = sheets("out")["Groups"]
-    assert list(table.decision == "selected") == [False, False, True]
+    table = sheets("out")["Regions"]
+    assert list(table.id) == [30, 20, 10] and list(table.decision == "selected") == [1, 0, 0]
     assert list(table.tier) == [1, 2, 3] and list(table.n) == [120] * 3
     assert "value added" not in section(tmp_path / "out", "summary")
     code, said = run("score out/fit.nc survey.csv --out late")

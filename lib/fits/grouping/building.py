@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
+from lib.data.nouns import Noun
 from lib.data.responses import Responses
 from lib.fits.core import Settings
 from lib.fits.grouping.league import GroupFit, Source
@@ -98,7 +99,8 @@ def league_of_groups(
         checks=Source.columns(fit.diagnostics().iloc[:-1]),
         cautions=[*filter(None, [fit.parts_warning]), *(fit.link.cautions if fit.link else ())],
     )
-    return GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)
+    league = GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)
+    return league.call_units(Noun.in_heading(terms.groups.column))
 
 
 def _linking_errors(fit: GroupedFit, terms: Terms, found: GroupEvidence) -> FloatArray:

@@ -156,7 +156,7 @@ class GroupFit(RankedUnits):
     @property
     def title(self) -> str:
         """One line that says what was fitted."""
-        return self.source.title
+        return self.source.title.replace(" groups", f" {self.nouns}", 1)
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
@@ -183,7 +183,8 @@ class GroupFit(RankedUnits):
     @property
     def data_summary(self) -> str:
         """The numbers of groups and of persons."""
-        return f"{self.n_persons:,} groups, with {self.sizes.sum():,} {self.source.members} in all."
+        members = f"{self.sizes.sum():,} {self.source.members}"
+        return f"{self.n_persons:,} {self.nouns}, with {members} in all."
 
     def input_columns(self) -> dict[str, Any]:
         """The number of persons."""
