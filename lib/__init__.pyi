@@ -45,7 +45,9 @@ from .report.results import Results as Results
 from .theory.concordance import Concordance as Concordance
 from .theory.concordance import concordance as concordance
 from .theory.design import Design as Design
-from .theory.planning import Plan as Plan
+from .theory.further.league import LeaguePlan as LeaguePlan
+from .theory.further.separation import Separation as Separation
+from .theory.lengths import Plan as Plan
 from .theory.planning import plan as plan
 from .theory.rule_dependence import RuleDependence as RuleDependence
 from .theory.rule_dependence import rule_dependence as rule_dependence

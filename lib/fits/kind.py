@@ -24,6 +24,7 @@ from lib.errors import InputError
 from lib.fits.core import FitCore, Settings
 from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
+from lib.models.further import FurtherData
 from lib.models.items import Items
 from lib.models.priors import Prior
 from lib.posterior.item_fit import FittedItems
@@ -282,6 +283,10 @@ class FitKind(FitCore):
             "items to add or drop, so it cannot be planned from. Pass the result of lib.fit, or "
             'the shape of a population, such as "normal".'
         )
+
+    def further_data(self) -> FurtherData | None:
+        """What a plan multiplies, for a kind that has no items to add."""
+        return None
 
     def scorer(self, name: str) -> Scorer:
         """What scores newcomers against this fit, which an error calls `name`."""

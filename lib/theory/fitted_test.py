@@ -17,7 +17,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.errors import InputError
 from lib.fits.kind import FittedForms
 from lib.models.items import Items
-from lib.models.quadrature import Nodes
+from lib.models.quadrature import Nodes, midpoint_quantiles
 from lib.models.reliability import mean_error_variance
 from lib.models.scores import raw_score_is_sufficient
 from lib.models.shapes import Shape, as_shape
@@ -66,17 +66,26 @@ class FittedTest:
         """The forms, with the longest at this length."""
         return self._present.resized(length)
 
+    def _noise(self, form: int, length: int) -> NoiseSDs:
+        present, variance = (
+            len(self.fitted.forms[form].max_scores),
+            self.fitted.bundle_variances[form],
+        )
+        kept = variance * (present - 1) / (length - 1) if length > present else variance
+        return NoiseSDs(1, np.sqrt(variance - kept), np.sqrt(kept + self.fitted.day_variance))
+
     def _noises(self, design: Design) -> list[NoiseSDs]:
-        fitted, noises = self.fitted, []
-        for now, form, variance in zip(
-            fitted.forms, design.modules, fitted.bundle_variances, strict=True
-        ):
-            present, length = len(now.max_scores), len(form.max_scores)
-            kept = variance * (present - 1) / (length - 1) if length > present else variance
-            noises.append(
-                NoiseSDs(1, np.sqrt(variance - kept), np.sqrt(kept + fitted.day_variance))
-            )
-        return noises
+        return [self._noise(at, len(form.max_scores)) for at, form in enumerate(design.modules)]
+
+    def longest_form(self, length: int) -> tuple[Items, NoiseSDs]:
+        """That form as it is, and the noise on one like it of this length."""
+        at = int(np.argmax([len(form.max_scores) for form in self.fitted.forms]))
+        return self.fitted.forms[at], self._noise(at, length)
+
+    @cached_property
+    def typical_persons(self) -> Nodes:
+        """A few values of θ that stand for the population."""
+        return midpoint_quantiles(self.shape, 50)
 
     def outcomes(self, length: int, group: ExtremeGroup) -> Outcomes:
         """The joint distribution of θ, form and weighted score."""
@@ -85,14 +94,8 @@ class FittedTest:
         noises = self._noises(design)
         for form, share, noise in zip(design.modules, self.fitted.shares, noises, strict=True):
             points, average = noise.sitting(nodes.theta, [form])
-            parts = _parts(form)
-            most = int((_MOST_OUTCOMES / len(design.modules)) ** (1 / len(parts)))
-            table = np.ones((len(points), 1))
-            for part in parts:
-                scores = noise.scores(part, points, _weights(part, nodes, noise.bundle_sd))
-                runs = np.arange(0, scores.shape[1], -(-scores.shape[1] // most))
-                merged = np.add.reduceat(scores, runs, axis=1)
-                table = (table[:, :, None] * merged[:, None]).reshape(len(points), -1)
+            most = _MOST_OUTCOMES / len(design.modules)
+            table = weighted_scores(form, noise, points, nodes, most)
             tables.append(share * nodes.weights[:, None] * (average @ table))
         joint = np.hstack(tables)
         forms = np.repeat(np.arange(len(tables)), [table.shape[1] for table in tables])
@@ -115,6 +118,25 @@ class FittedTest:
         return float(w_bar), limited.empirical_reliability()
 
 
+def weighted_scores(
+    form: Items, noise: NoiseSDs, points: FloatArray, persons: Nodes, most: float
+) -> FloatArray:
+    """Pr(outcome | θ + δ) as (point, outcome), for at `most` so many. Weights suit `persons`."""
+    parts, table = _parts(form), np.ones((len(points), 1))
+    each = int(most ** (1 / len(parts)))
+    for part in parts:
+        scores = noise.scores(part, points, _weights(part, persons, noise.bundle_sd))
+        runs = np.arange(0, scores.shape[1], -(-scores.shape[1] // each))
+        merged = np.add.reduceat(scores, runs, axis=1)
+        table = (table[:, :, None] * merged[:, None]).reshape(len(points), -1)
+    return table
+
+
+def flattened_slopes(form: Items, sd: float) -> FloatArray:
+    """The items' slopes when each is answered at θ plus its own normal effect with this SD."""
+    return 1 / np.hypot(1 / form.discrimination, sd / _LOGISTIC_SCALE)
+
+
 def _parts(form: Items) -> list[Items]:
     """The sets of items whose weighted scores hold what the answers say about θ.
 
@@ -135,7 +157,7 @@ def _weights(form: Items, nodes: Nodes, flattening_sd: float) -> IntArray | None
     """
     if raw_score_is_sufficient(form):
         return None
-    best = 1 / np.hypot(1 / form.discrimination, flattening_sd / _LOGISTIC_SCALE)
+    best = flattened_slopes(form, flattening_sd)
     if form.guessing.any():
         right = form.probabilities(nodes.theta)[..., 1]
         slope = (right - form.guessing) * (1 - right) / (1 - form.guessing)

@@ -140,14 +140,21 @@ def as_noise(bundle_size: int | None, bundle_sd: float | None, day_sd: float | N
     return NoiseSDs(bundle_size or 1, bundle_sd or 0.0, day_sd or 0.0)
 
 
-class Ceiling(NamedTuple):
-    """What a test of endless length achieves."""
+class Achieved(NamedTuple):
+    """How well a ranking does, or should do."""
 
     concordance: float
     hit_rate: float
 
+    def __str__(self) -> str:
+        return f"concordance {self.concordance:.3f} and hit rate {self.hit_rate:.3f}"
 
-def ceiling(shape: Shape, sd: float, group: ExtremeGroup) -> Ceiling:
+    def meets(self, goal: "Achieved") -> bool:
+        """Whether both figures reach the goal's."""
+        return self.concordance >= goal.concordance and self.hit_rate >= goal.hit_rate
+
+
+def ceiling(shape: Shape, sd: float, group: ExtremeGroup) -> Achieved:
     """The result of ranking on θ + δ itself, where δ is normal with this `sd`.
 
     >>> from lib.models.shapes import as_shape
@@ -169,4 +176,4 @@ def ceiling(shape: Shape, sd: float, group: ExtremeGroup) -> Ceiling:
     edge, span = float(shape.quantile(group.percentile)), (_REACH + 1) * sd + 1e-6
     cut = brentq(lambda x: chance @ beyond(x) - group.share, edge - span, edge + span)
     hits = chance @ np.minimum(beyond(cut), group.share)
-    return Ceiling(float(1 - misordered), float(hits / group.share))
+    return Achieved(float(1 - misordered), float(hits / group.share))

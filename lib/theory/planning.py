@@ -1,72 +1,30 @@
-"""The test length and reliability that a goal for ranking or selection needs."""
+"""The items or cases that a goal for ranking or selection needs."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from lib.errors import InputError, check_count, check_number, check_option
+from lib.errors import InputError, check_count, check_number, check_option, check_share
 from lib.fits.base import BaseFit
-from lib.models.forms import ItemsLike, shortest_length
+from lib.models.forms import ItemsLike
 from lib.models.shapes import Shape, ShapeLike, as_shape
 from lib.theory.concordance import design_w_bar, outcomes
 from lib.theory.design import Design, as_design
 from lib.theory.fitted_test import FittedTest
+from lib.theory.further.league import plan_league
+from lib.theory.further.separation import separation
 from lib.theory.gaussian import rho_for_concordance, rho_for_hit_rate
-from lib.theory.noise import Ceiling, NoiseSDs, as_noise, ceiling
+from lib.theory.lengths import shortest_test
+from lib.theory.noise import Achieved, NoiseSDs, as_noise
 from lib.theory.outcomes import RULES, ExtremeGroup, Outcomes
 
-LONGEST = 1000
-
-
-@dataclass(frozen=True, repr=False)
-class Plan:
-    """The shortest design that meets the goal, and what it achieves.
-
-    `items` is the length of its longest form. `reliability` is w̄, NaN if that does not exist.
-    `gaussian_rho` is the ρ that the goal would need with a normal population and equal errors.
-    With day-to-day noise, `ceiling` has the `concordance` and `hit_rate` that no length passes.
-    In a plan from a fit, `present` has the same figures for the test as it is.
-    """
-
-    items: int
-    reliability: float
-    empirical_reliability: float
-    concordance: float
-    hit_rate: float
-    gaussian_rho: float
-    group: ExtremeGroup
-    design: Design
-    bundle_size: int = 1
-    ceiling: Ceiling | None = None
-    present: "Plan | None" = None
-
-    def __repr__(self) -> str:
-        *others, last = self.design.lengths
-        size = f"Forms of {', '.join(map(str, others))} and {last}" if others else f"{last}"
-        if len(others) > 3:
-            size = f"Forms of up to {self.items}"
-        size += f" items in bundles of {self.bundle_size}" if self.bundle_size > 1 else " items"
-        w_bar = "does not exist" if np.isnan(self.reliability) else f"{self.reliability:.3f}"
-        lines = [
-            f"{size}: w̄ {w_bar}, empirical reliability {self.empirical_reliability:.3f}",
-            f"Concordance {self.concordance:.3f}; finds {self.hit_rate:.1%} of the true "
-            f"{self.group.side} {100 * self.group.share:g}%",
-        ]
-        if now := self.present:
-            lines.append(f"The present {now.items} items give {_achieved(now)}")
-        if self.ceiling:
-            lines.append(f"No length passes {_achieved(self.ceiling)}")
-        return "\n".join(lines)
-
-
-def _achieved(result: Plan | Ceiling) -> str:
-    return f"concordance {result.concordance:.3f} and hit rate {result.hit_rate:.3f}"
+CERTAINTY, CHANCE = 0.95, 0.8
+_LARGEST_BUNDLE = 1000
 
 
 @dataclass(frozen=True)
 class _SupposedTest:
-    """A test that the user describes, at any length. `FittedTest` has the same members."""
+    """A test that the user describes, at any length."""
 
     shape: Shape
     pattern: Design | None
@@ -96,7 +54,7 @@ class _SupposedTest:
 
 
 def plan(
-    shape: ShapeLike = "normal",
+    shape: ShapeLike | BaseFit = "normal",
     *,
     concordance: float | None = None,
     hit_rate: float | None = None,
@@ -108,8 +66,13 @@ def plan(
     bundle_size: int | None = None,
     bundle_sd: float | None = None,
     day_sd: float | None = None,
-) -> Plan:
-    """Find the test length that reaches a `concordance`, a `hit_rate`, or both.
+    separate: Sequence[object] | None = None,
+    certainty: float = CERTAINTY,
+    chance: float = CHANCE,
+) -> Any:
+    """Find the items or cases that reach a `concordance` or a `hit_rate`, or that `separate` two.
+
+    The result is a `Plan` for a test, a `LeaguePlan` for a league, and a `Separation` for two.
 
     The hit rate is the share of the true `top` or `bottom` group (by default the top 0.1) that is
     found when as many persons are selected. Items are equally spaced on [-1.6, 1.6], unless
@@ -119,7 +82,8 @@ def plan(
 
     `shape`, `model` (by default "rasch"), `rule`, `bundle_size`, `bundle_sd` and `day_sd` are as
     in `lib.concordance`. A bundled test grows by whole new bundles. No length removes day-to-day
-    noise, so a goal may be out of reach; the error then gives the ceiling.
+    noise, so a goal may be out of reach; the error then gives the ceiling. Beyond 1,000 items the
+    length is extrapolated, from errors that shrink with its square root.
 
     In place of a shape, pass a fit to plan from a test in hand, with its items, booklets,
     population, bundles and `retest`. A longer test adds new bundles like the present ones, and a
@@ -128,6 +92,16 @@ def plan(
     it ignores the doubt about the items and the population. Set the result's `present` beside the
     fit's own figures to see by how much.
 
+    From the fit of a league or of groups, the plan is the multiple of every unit's present data
+    with which these same units are expected to reach the goal.
+
+    `separate` names two ids of any fit. They are separated once one is above the other with the
+    probability `certainty`. New data may go either way, and the two may be truly very close, so
+    the answer is the least further data that have this `chance` of separating them, given the
+    present posterior. The further items are like the present ones, in new bundles, and are taken
+    at one new sitting. A league's further data come from one new year. Under `retest`, that
+    sitting or year has its own noise, and perhaps no amount is enough.
+
     >>> plan("normal", concordance=0.9)
     50 items: w̄ 0.897, empirical reliability 0.899
     Concordance 0.900; finds 76.4% of the true top 10%
@@ -135,8 +109,34 @@ def plan(
     (9, 26)
     >>> plan(concordance=0.9, bundle_size=5, bundle_sd=0.7).items
     80
+    >>> import lib
+    >>> countries = lib.fit_estimates(lib.datasets.league("pisa_countries"))
+    >>> plan(countries, separate=("Japan", "Poland")).more
+    0.0
+    >>> 10 < plan(countries, separate=("Japan", "Korea")).more < 200
+    True
     """
     check_option("rule", rule, RULES)
+    check_number("certainty", certainty, 0.5, 1, "between 0.5 and 1, such as 0.95")
+    check_share("chance", chance, 0.8)
+    if isinstance(shape, BaseFit) and any(
+        x is not None for x in (design, model, bundle_size, bundle_sd, day_sd)
+    ):
+        raise InputError(
+            "A fit supplies its own items and noise: leave out design=, model=, bundle_size=, "
+            "bundle_sd= and day_sd=. To change the noise, fit again with bundles= or retest=."
+        )
+    if separate is not None:
+        if not isinstance(shape, BaseFit):
+            raise InputError("separate= names two ids of a fit: pass the fit in place of a shape.")
+        if rule != "pm" or any(x is not None for x in (concordance, hit_rate, top, bottom)):
+            raise InputError(
+                "separate= is a goal of its own: leave out concordance=, hit_rate=, top=, bottom= "
+                "and rule=, and plan for those in another call."
+            )
+        return separation(shape, separate, certainty, chance)
+    if (certainty, chance) != (CERTAINTY, CHANCE):
+        raise InputError('certainty= and chance= go with separate=, such as ("A", "B").')
     if top is not None and bottom is not None:
         raise InputError("Give top= or bottom=, not both: plan for each end in turn.")
     group = (
@@ -145,53 +145,22 @@ def plan(
         else ExtremeGroup(bottom, "bottom")
     )
     rho = _gaussian_rho(concordance, hit_rate, group)
-    test = _as_test(shape, design, model, bundle_size, bundle_sd, day_sd)
-    size = test.bundle_size
-
-    def meets(result: Plan | Ceiling) -> bool:
-        return result.concordance >= (concordance or 0) and result.hit_rate >= (hit_rate or 0)
-
-    @cache
-    def at(length: int) -> Plan:
-        table, found = test.outcomes(length, group), test.design(length)
-        reached = table.concordance(rule), table.select(rule).hit_rate
-        reliabilities = test.reliabilities(length, table)
-        return Plan(max(found.lengths), *reliabilities, *reached, rho, group, found, size)
-
-    limit = ceiling(test.shape, test.day_sd, group) if test.day_sd else None
-    if limit and not meets(limit):
-        raise InputError(
-            f"The goal is out of reach: with this day-to-day noise, no length passes "
-            f"{_achieved(limit)}. Ask for less, or test on more than one day."
-        )
-    most = LONGEST // size
-    bundles = shortest_length(lambda count: meets(at(count * size)), most)
-    if bundles is None:
-        raise InputError(
-            f"Even {most * size:,} items give only {_achieved(at(most * size))} under the rule "
-            f"{rule!r}. Ask for less, or change the design."
-        )
-    present = at(test.present_length) if test.present_length else None
-    return replace(at(bundles * size), ceiling=limit, present=present)
+    goal = Achieved(concordance or 0, hit_rate or 0)
+    if not isinstance(shape, BaseFit):
+        test = _supposed(shape, design, model, as_noise(bundle_size, bundle_sd, day_sd))
+        return shortest_test(test, goal, group, rule, rho)
+    if (data := shape.further_data()) is None:
+        return shortest_test(FittedTest(shape.fitted_forms()), goal, group, rule, rho)
+    if rule != "pm":
+        raise InputError("A league is planned for its posterior means: leave rule= out.")
+    return plan_league(shape, data, goal, group)
 
 
-def _as_test(
-    shape: ShapeLike,
-    design: Design | ItemsLike | None,
-    model: str | None,
-    bundle_size: int | None,
-    bundle_sd: float | None,
-    day_sd: float | None,
-) -> FittedTest | _SupposedTest:
-    if isinstance(shape, BaseFit):
-        if any(x is not None for x in (design, model, bundle_size, bundle_sd, day_sd)):
-            raise InputError(
-                "A fit supplies its own items and noise: leave out design=, model=, bundle_size=, "
-                "bundle_sd= and day_sd=. To change the noise, fit again with bundles= or retest=."
-            )
-        return FittedTest(shape.fitted_forms())
-    noise, model = as_noise(bundle_size, bundle_sd, day_sd), "rasch" if model is None else model
-    check_count("bundle_size", noise.bundle_size, 1, LONGEST)
+def _supposed(
+    shape: ShapeLike, design: Design | ItemsLike | None, model: str | None, noise: NoiseSDs
+) -> _SupposedTest:
+    model = "rasch" if model is None else model
+    check_count("bundle_size", noise.bundle_size, 1, _LARGEST_BUNDLE)
     pattern = None if design is None else as_design(design, model)
     return _SupposedTest(as_shape(shape), pattern, model, noise)
 

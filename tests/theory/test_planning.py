@@ -3,6 +3,10 @@ import pytest
 from scipy import stats
 
 import lib
+from lib.theory.concordance import outcomes
+from lib.theory.noise import as_noise
+
+NOISE = "bundle_size", "bundle_sd", "day_sd"
 
 
 @pytest.mark.parametrize("shape", ["normal", "bimodal", stats.t(5)])
@@ -76,7 +80,6 @@ def test_day_to_day_noise_sets_a_ceiling():
         ({"hit_rate": 0.05}, "chance"),
         ({"hit_rate": 0.8, "top": 10}, "top must be between 0 and 1"),
         ({"hit_rate": 0.8, "top": 0.1, "bottom": 0.1}, "not both"),
-        ({"concordance": 0.999}, "Even 1,000 items"),
         ({"hit_rate": 0.9, "day_sd": 0.4}, "out of reach"),
         ({"hit_rate": 0.9, "bundle_size": 1001, "bundle_sd": 0.4}, "from 1 to 1,000"),
     ],
@@ -84,3 +87,36 @@ def test_day_to_day_noise_sets_a_ceiling():
 def test_impossible_goals_are_explained(arguments, message):
     with pytest.raises(lib.InputError, match=message):
         lib.plan(**arguments)
+
+
+@pytest.mark.parametrize(
+    "goal, noise",
+    [
+        ({"concordance": 0.987}, {}),
+        ({"hit_rate": 0.965}, {}),
+        ({"concordance": 0.975}, {"bundle_size": 5, "bundle_sd": 0.7}),
+        ({"concordance": 0.964}, {"day_sd": 0.1}),
+    ],
+)
+def test_an_extrapolated_length_is_borne_out_by_quadrature(goal, noise):
+    plan, sds = lib.plan(**goal, **noise), as_noise(*map(noise.get, NOISE))
+    assert plan.extrapolated and plan.design.lengths == (plan.items,) and plan.items > 1000
+    table = outcomes("normal", plan.design, noise=sds)
+    # One per cent of the loss is two per cent of the length.
+    assert 1 - plan.concordance == pytest.approx(1 - table.concordance(), rel=0.01)
+    assert 1 - plan.hit_rate == pytest.approx(1 - table.select().hit_rate, rel=0.01)
+    assert 1 - plan.empirical_reliability == pytest.approx(
+        1 - table.empirical_reliability(), rel=0.02
+    )
+
+
+def test_a_tenth_of_the_errors_takes_a_hundred_times_the_items():
+    long, longer = (lib.plan(concordance=goal) for goal in (0.9999, 0.99999))
+    assert longer.items / long.items == pytest.approx(100, rel=0.03)
+    assert f"About {longer.items:,} items" in repr(longer)
+
+
+def test_a_rule_that_levels_off_is_not_extrapolated():
+    easy_and_hard = lib.Design.at_random([[-2, -1], [1, 2]])
+    with pytest.raises(lib.InputError, match="out of reach under the rule 'proportion'"):
+        lib.plan(concordance=0.9, design=easy_and_hard, rule="proportion")

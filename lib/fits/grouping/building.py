@@ -9,7 +9,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.data.nouns import Noun
 from lib.data.responses import Responses
 from lib.fits.core import Settings
-from lib.fits.grouping.league import GroupFit, Source
+from lib.fits.grouping.league import LINKING_ERROR, GroupFit, Source
 from lib.fits.regression.designed import Designed
 from lib.fits.regression.effects import Regression
 from lib.fits.regression.modelled import GroupEvidence, modelled_groups
@@ -85,7 +85,7 @@ def league_of_groups(
         errors = _linking_errors(fit, terms, found)
         found = found._replace(curves=found.curves._replace(offsets=found.curves.offsets + errors))
         text = f"up to {errors.std(axis=0).max():.2f} in a mean, from the shared items' drift"
-        facts.insert(-2, ("Linking error", text))
+        facts.insert(-2, (LINKING_ERROR, text))
     what = "value added" if terms.covariates.names else "mean"
     named = f' by "{terms.groups.column}"' if terms.groups.column else ""
     ids, sizes = list(map(str, terms.groups.labels)), terms.groups.sizes

@@ -14,6 +14,7 @@ from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
 from lib.fits.kind import Packed, Saved, Scorer, ShownInput
 from lib.fits.precision import Verdict
+from lib.models.further import FurtherData
 from lib.models.priors import Prior
 from lib.posterior.blocks import affordable
 from lib.posterior.moments import Averages, averages
@@ -24,7 +25,9 @@ from lib.posterior.table import interval_ends
 from lib.sampler.draws import Draws
 
 TEST_FIT = "Give the fit of a test, which its report saves if you leave out --rank."
+LINKING_ERROR = "Linking error"
 _MOST_DRAWS = 1600
+_MOST_LASTING, _LEAST_PRECISION = 0.99, 1e-6  # as shares of the posterior's
 _ALLOWS_FOR = {
     "persons": (
         "the luck of the answers and of which persons were tested. They are about this test’s "
@@ -193,6 +196,26 @@ class GroupFit(RankedUnits):
     def shown_inputs(self, table: pd.DataFrame) -> list[ShownInput]:
         """The number of persons."""
         return [ShownInput(self.source.members.title(), table["n"], whole=True)]
+
+    def further_data(self) -> FurtherData:
+        """More members like the present ones, on the same forms.
+
+        They say nothing of a linking error, which is put as the noise that would leave as much.
+        """
+        curves, members = self._curves, self.source.members
+        priors = curves.prior_sds if curves.curves.any() else self.draws.sds.reshape(-1, 1)
+        precision = np.median(curves.rough_normals()[1] ** -2 - priors**-2, axis=0)
+        whole, lasting = self.averages.variance, np.zeros_like(precision)
+        if LINKING_ERROR in dict(self.source.facts):
+            own = curves.offsets - curves.offsets.mean(axis=1, keepdims=True)
+            lasting = np.minimum(own.var(axis=0), _MOST_LASTING * whole)
+        left = 1 - lasting / whole
+        weight = np.maximum(precision, _LEAST_PRECISION / whole) * left**2
+        by_row = [x[self.classes] for x in (weight, np.sqrt(lasting / left), 0 * left)]
+        words = members, "the linking error", "give the groups the same form"
+        return FurtherData(
+            "normal", by_row[0], by_row[1], by_row[2], self.sizes.astype(float), *words
+        )
 
     def pack(self) -> Packed:
         """The groups' curves, which is all that the results need."""
