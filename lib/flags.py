@@ -3,12 +3,23 @@
 import argparse
 from typing import Any
 
+
+def _cut(text: str) -> float | str:
+    if text.strip().casefold() == "average":
+        return "average"
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'give a number or "average", not "{text}"') from None
+
+
 Flags = dict[str, tuple[str, dict[str, Any]]]
 _NAMES = {"action": "append", "metavar": "NAMES"}
 _COLUMN = {"metavar": "COLUMN"}
 _SWITCH = {"action": "store_true"}
 _COUNT = {"type": int, "metavar": "N"}
 _NUMBER = {"type": float, "metavar": "X"}
+_CUT = {"type": _cut, "metavar": "X|average"}
 
 # Each flag is the keyword of the same name in the library, which holds the defaults.
 FILE: Flags = {
@@ -107,8 +118,8 @@ SCORE_CUTS: Flags = {
 SELECTION: Flags = {
     "bottom": ("the N lowest; in a league, the N worst", _COUNT),
     "top": ("the N highest; in a league, the N best", _COUNT),
-    "below": ("those truly below X, on the scale of the estimates", _NUMBER),
-    "above": ("those truly above X, on the scale of the estimates", _NUMBER),
+    "below": ("those truly below X, on the scale of the estimates; or below average", _CUT),
+    "above": ("those truly above X, on the scale of the estimates; or above average", _CUT),
     "cost_ratio": ("how many false alarms are as bad as one miss", _NUMBER),
     "capacity": ("the number of places", _COUNT),
     "fdr": ("the largest acceptable share of false alarms among the selected", _NUMBER),

@@ -3,6 +3,7 @@
 import inspect
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,9 @@ CALLS = [
     partial(FIT.plausible_values),
     partial(FIT.survey_means),
     partial(FIT.population_cdf, theta=0),
+    partial(FIT.r_values),
     partial(FIT.rank_probabilities, k=2),
+    partial(FIT.rank_sets),
     partial(FIT.save, path="fit.nc"),
     partial(FIT.score, new=TABLE),
     partial(FIT.groups, by=np.arange(ROWS) % 2),
@@ -74,7 +77,7 @@ WRONG_FOR = {
 
 def wrong_values(parameter):
     for kind, values in WRONG_FOR.items():
-        if parameter.annotation in (kind, kind | None):
+        if parameter.annotation in (kind, kind | None, kind | Literal["average"] | None):
             return [*WRONG_FOR_ALL, *values, *[None] * (parameter.annotation is kind)]
     return [] if parameter.name in FREE else WRONG_FOR_ALL[: 1 if parameter.name == "forms" else 2]
 

@@ -27,7 +27,7 @@ _OF_ITEM_FITS = (
 )
 _FOR_THE_LIBRARY = sorted(
     name
-    for name in {*vars(FitKind), *FitKind.__annotations__, *_OF_ITEM_FITS}
+    for name in {*vars(FitKind), *FitKind.__annotations__, *_OF_ITEM_FITS, "true_average"}
     if not name.startswith("_")
 )
 

@@ -12,11 +12,12 @@ from lib.fits.base import BaseFit
 from lib.posterior.blocks import BatchMeans
 from lib.posterior.events import expected_shortfall, probability_below
 from lib.posterior.membership import Strata
+from lib.posterior.ranking.average import TrueAverage
+from lib.posterior.ranking.r_values import CERTAIN
 from lib.posterior.ranking.ranks import probability_rank_at_most
 
-# Nearer than this to certainty, quadrature does not order persons; their expected ranks do.
-_CERTAIN = 1e-6
 _STANDARD_ERRORS = 2
+Line = FloatArray | float | TrueAverage
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,18 @@ class Allocation:
 
 
 def allocate(
-    fit: BaseFit, strata: Strata, target: SelectionTarget, rule: Rule, cut: FloatArray | float
+    fit: BaseFit, strata: Strata, target: SelectionTarget, rule: Rule, cut: Line
 ) -> Allocation:
     """Apply `rule` in each group. A target that is a rank ignores `cut`."""
     probability = priority = _probability(fit, strata, target, cut)
     if rule.shortfall:
-        found = expected_shortfall(fit.posteriors, cut, above=not target.is_low)
+        if isinstance(cut, TrueAverage):
+            found = cut.expected_shortfall(fit.posteriors, above=not target.is_low)
+        else:
+            found = expected_shortfall(fit.posteriors, cut, above=not target.is_low)
         priority = found.map(lambda values: values[..., strata.classes])
     scale = priority.mean.max() if rule.shortfall else 1
-    key = priority.mean.clip(_CERTAIN * scale, (2 if rule.shortfall else 1 - _CERTAIN) * scale)
+    key = priority.mean.clip(CERTAIN * scale, (2 if rule.shortfall else 1 - CERTAIN) * scale)
     extremity = fit.averages.rank_mean[strata.classes] * (-1 if target.is_low else 1)
     share, close = np.empty(len(key)), np.empty(len(key), dtype=bool)
     for part in strata.parts:
@@ -54,10 +58,10 @@ def allocate(
     return Allocation(probability.mean, priority.mean, share, close)
 
 
-def _probability(
-    fit: BaseFit, strata: Strata, target: SelectionTarget, cut: FloatArray | float
-) -> BatchMeans:
-    if not target.is_rank:
+def _probability(fit: BaseFit, strata: Strata, target: SelectionTarget, cut: Line) -> BatchMeans:
+    if isinstance(cut, TrueAverage):
+        low = cut.probability_below(fit.posteriors).map(lambda x: x[..., strata.classes])
+    elif not target.is_rank:
         low = probability_below(fit.posteriors, cut).map(lambda x: x[..., strata.classes])
     else:
         sizes = strata.total()

@@ -8,31 +8,40 @@ from lib.arrays import FloatArray
 from lib.decisions.specification import SelectionTarget
 from lib.fits.base import BaseFit
 from lib.posterior.population import density_and_cdf
+from lib.posterior.ranking.average import TrueAverage
 
 
 @dataclass(frozen=True)
 class Cut:
     """A cut as a θ and as an expected raw score, with the population's `share` beyond it.
 
-    Only a fit to item responses has a raw score.
+    Only a fit to item responses has a raw score, and only an average has an `sd`.
     """
 
     theta: float
     score: float | None
     max_score: int | None
     share: float
+    sd: float = 0.0
 
     def __str__(self) -> str:
         theta, share = f"{self.theta:.4g}", f"{self.share:.1%} of the population is beyond it"
+        doubt = f" ± {self.sd:.2g}" if self.sd else ""
+        theta += doubt
         if self.score is not None:
-            theta = f"{self.theta:.2f}, an expected raw score of {self.score:.1f}"
+            theta = f"{self.theta:z.2f}{doubt}, an expected raw score of {self.score:.1f}"
             theta += f" out of {self.max_score:,}"
         return f"θ = {theta}; {share}"
 
 
-def locate(fit: BaseFit, target: SelectionTarget) -> tuple[Cut, FloatArray | float]:
+def locate(fit: BaseFit, target: SelectionTarget) -> tuple[Cut, FloatArray | float | TrueAverage]:
     """The echo of the target's cut, and its θ: one for each draw, if the cut is a score."""
     theta = target.value
+    if target.is_average:
+        average = fit.true_average
+        theta = float(average.weights @ fit.averages.mean)
+        score, most = fit.raw_score_at(theta) or (None, None)
+        return Cut(theta, score, most, _share(fit, theta, target), average.sd), average
     if target.keyword.endswith("_score"):
         by_draw, full = fit.cut_at_raw_score(target.keyword, target.value)
         theta = float(np.median(by_draw))

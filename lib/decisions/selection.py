@@ -1,6 +1,7 @@
 """Choosing whom to support, admit or look at again, with the errors stated."""
 
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,8 @@ _NEGLIGIBLE_SHARE = 1e-3
 def select(
     fit: BaseFit,
     *,
-    below: float | None = None,
-    above: float | None = None,
+    below: float | Literal["average"] | None = None,
+    above: float | Literal["average"] | None = None,
     below_score: float | None = None,
     above_score: float | None = None,
     bottom: int | None = None,
@@ -47,6 +48,8 @@ def select(
     Give one target, the event that makes a person one who should be selected:
 
     - `below`, `above`: θ is beyond this cut. Zero is the mean item difficulty, not the mean person.
+      The cut `"average"` is the mean of everybody's true θ, under any sampling weights and across
+      any groups in `by`. The doubt about that mean is counted.
     - `below_score`, `above_score`: the expected raw score on all the items is beyond this cut.
       It is the sheet's own total, as `raw_score` is.
     - `bottom`, `top`: the person is truly among this many lowest or highest. With
@@ -96,7 +99,8 @@ def select(
 
     def share_under(other: BaseFit) -> FloatArray:
         theirs = _strata(other, labels)
-        return policy.settle(other, theirs, allocate(other, theirs, target, rule, thetas).share)[0]
+        line = other.true_average if target.is_average else thetas
+        return policy.settle(other, theirs, allocate(other, theirs, target, rule, line).share)[0]
 
     if not blanks_known:
         _check_blanks(fit, share, share_under)
@@ -112,11 +116,12 @@ def select(
     errors = expected_errors(probability[scored], share[scored])
     within = labels if target.is_rank else None
     one_list = labels is None and not rule.shortfall and (share > 0).any()
+    at_a_value = not (target.is_rank or target.is_average)
     criterion = Criterion(
         text=f"{target}{'' if within is None else ' of their group'}",
         is_low=target.is_low,
         k=int(target.value) if target.is_rank else None,
-        cut=None if target.is_rank else np.atleast_1d(thetas).astype(float),
+        cut=np.atleast_1d(np.array(thetas, float)) if at_a_value else None,
         threshold=rule.threshold if rule.capacity is None else None,
         blanks_known=blanks_known,
         by=None if within is None else text(within.name) or "group",
@@ -218,7 +223,7 @@ def _cautions(
     found: Allocation,
 ) -> Iterator[str]:
     yield unconverged(fit)
-    if cut is not None:
+    if cut is not None and not target.is_average:
         yield _far_cut(fit, target, cut)
     only_capacity = rule.cost_ratio is None and rule.fdr is None
     asked = max(target.value * target.is_rank, (rule.capacity or 0) * only_capacity)

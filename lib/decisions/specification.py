@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
+from typing import Any
 
 from lib.arrays import FloatArray, IntArray
 from lib.decisions.rules import by_cost, by_fdr, cost_threshold
@@ -18,9 +19,10 @@ class SelectionTarget:
 
     keyword: str
     value: float
+    is_average: bool = False  # if so, the cut is the average of the true values, and `value` is 0
 
     @classmethod
-    def one_of(cls, options: Mapping[str, float | None]) -> "SelectionTarget":
+    def one_of(cls, options: Mapping[str, Any]) -> "SelectionTarget":
         """The only target among `options` that is not None."""
         given = [cls(name, value) for name, value in options.items() if value is not None]
         if len(given) != 1:
@@ -31,8 +33,12 @@ class SelectionTarget:
         (target,) = given
         if target.is_rank:
             check_count(target.keyword, target.value, 1)
-        else:
+        elif target.keyword.endswith("_score"):
             check_number(target.keyword, target.value)
+        elif isinstance(value := options[target.keyword], str) and value == "average":
+            return cls(target.keyword, 0, is_average=True)
+        else:
+            check_number(target.keyword, target.value, wanted='a number, or "average"')
         return target
 
     @property
@@ -48,6 +54,8 @@ class SelectionTarget:
     def __str__(self) -> str:
         if self.is_rank:
             return f"truly among the {self.keyword} {self.value:,}"
+        if self.is_average:
+            return f"truly {self.keyword} the overall average"
         scale = "an expected raw score of" if self.keyword.endswith("_score") else "θ ="
         return f"truly {'below' if self.is_low else 'above'} {scale} {self.value:g}"
 
@@ -135,6 +143,8 @@ def check_room(target: SelectionTarget, rule: Rule, most: int, grouped: bool) ->
             f"--{target.keyword} is {target.value:,}, but {room}, so everybody is among them. "
             "Ask for fewer."
         )
+    if target.is_average and most < 2 and not grouped:
+        raise InputError(f"An average needs two to compare, but {room}. Give a number as the cut.")
     if rule.cost_ratio is None and rule.fdr is None and (rule.capacity or 0) > most:
         raise InputError(
             f"--capacity is {rule.capacity:,}, but {room}. Ask for fewer places, or add "

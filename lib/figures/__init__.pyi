@@ -11,6 +11,7 @@ from .population import population_density as population_density
 from .priors import estimates_by_score as estimates_by_score
 from .priors import prior_populations as prior_populations
 from .priors import recovered_populations as recovered_populations
+from .ranks import all_pairs as all_pairs
 from .ranks import caterpillar as caterpillar
 from .ranks import rank_crowding as rank_crowding
 from .recovery import concordance_curves as concordance_curves

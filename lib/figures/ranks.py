@@ -1,22 +1,27 @@
 """Figures of rank uncertainty, for any fit."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lib.decisions.tiers import Tiers
 from lib.errors import InputError, check_switch
 from lib.figures import style
-from lib.figures.people import evenly, height_for, label_rows, number_axis
+from lib.figures.people import MOST_NAMED, evenly, height_for, label_rows, number_axis, shortened
 from lib.fits.base import BaseFit, check_fit, places
+from lib.posterior.ranking.pairs import pair_probabilities
 
 _MOST_LINES = 150
 _MOST_POINTS = 2000
 _LABEL_INCHES = 0.12
+_MOST_PAIRED, _MOST_NUMBERED = 400, 12
+_PAIR_STEPS = (0, 0.05, 0.2, 0.8, 0.95, 1)
+_PAIR_COLOURS = ListedColormap([style.VERMILION, "#F0C7A6", "#F1F1F1", "#A6CEE4", style.BLUE])
 
 
 @style.styled
@@ -90,6 +95,63 @@ def _shade(ax: Axes, table: pd.DataFrame, n: int) -> None:
             place = ax.get_yaxis_transform()
             ax.text(1.015, middle, f"Tier {tier}", transform=place, va="center", fontsize=8)
             named = middle
+
+
+@style.styled
+def all_pairs(fit: BaseFit, ax: Axes | None = None, *, lower_is_better: bool = False) -> Figure:
+    """The probability that each row is truly better than each column, with the best first.
+
+    The pale band along the diagonal holds the pairs whose order the data leave open. Rows carry
+    their ids where there is room. Of more than 400, an evenly spaced 400 are shown.
+
+    >>> import lib
+    >>> figure = lib.figures.all_pairs(lib.fit_estimates(lib.datasets.league("pisa_countries")))
+    """
+    check_fit(fit)
+    check_switch("lower_is_better", lower_is_better)
+    ranked, n = np.flatnonzero(fit.classes >= 0), fit.n_persons
+    expected = fit.averages.rank_mean[fit.classes[ranked]] * (1 if lower_is_better else -1)
+    shown = evenly(ranked[np.lexsort([fit.ids[ranked].astype(str), expected])], _MOST_PAIRED)
+    above = pair_probabilities(fit.posteriors, fit.classes[shown])
+    better = above.T if lower_is_better else above
+    np.fill_diagonal(better, np.nan)
+
+    ax = style.axes(ax, height=min(3.6 + 0.1 * n, 6.2))
+    colours = _PAIR_COLOURS.with_extremes(bad=style.GREY)
+    norm, ends = BoundaryNorm(_PAIR_STEPS, colours.N, clip=True), (0.5, n + 0.5, n + 0.5, 0.5)
+    image = ax.imshow(better, colours, norm, interpolation="nearest", extent=ends)
+    bar = ax.figure.colorbar(image, ax=ax, shrink=0.6, pad=0.02, format="{x:.0%}")
+    bar.set_label("Probability that the row is the better")
+    bar.outline.set_visible(False)
+    ax.spines[:].set_visible(False)
+    ax.xaxis.tick_top()
+    ax.xaxis.set_label_position("top")
+    if n > MOST_NAMED:
+        number_axis(ax.xaxis)
+        number_axis(ax.yaxis)
+        label = "In order of expected place (1 is the best)"
+        ax.set(xlabel=label, ylabel=label)
+    else:
+        _name_pairs(ax, [shortened(name) for name in fit.ids[shown]], better)
+    return cast(Figure, ax.figure)
+
+
+def _name_pairs(ax: Axes, names: list[str], better: np.ndarray) -> None:
+    """Rule the cells, name them, and give their values if there is room."""
+    n, at = len(names), np.arange(1, len(names) + 1)
+    size = min(9, 55 * ax.bbox.height / ax.figure.dpi / n)
+    text: dict[str, Any] = {"fontsize": size, "parse_math": False, "usetex": False}
+    ax.set_xticks(at, names, rotation=90 * (max(map(len, names)) > 2 or n > 30), **text)
+    ax.set_yticks(at, names, **text)
+    ax.tick_params(length=0)
+    for rule in (ax.hlines, ax.vlines):
+        rule(at[1:] - 0.5, 0.5, n + 0.5, color="white", linewidth=min(1, 20 / n))
+    if n <= _MOST_NUMBERED:
+        for row, column in zip(*np.nonzero(~np.eye(n, dtype=bool)), strict=True):
+            value = better[row, column]
+            ink = style.INK if _PAIR_STEPS[1] <= value < _PAIR_STEPS[-2] else "white"
+            shown = ">99" if value > 0.995 else "<1" if value < 0.005 else f"{100 * value:.0f}"
+            ax.text(column + 1, row + 1, shown, color=ink, size=7.5, ha="center", va="center")
 
 
 def crowding(persons: pd.DataFrame) -> pd.Series:

@@ -15,13 +15,13 @@ from lib.auditing.result import Audit
 from lib.data.nouns import Noun
 from lib.errors import InputError, as_numbers, check_count, check_option, check_type
 from lib.fits import description, display
-from lib.fits.monitoring import MonitoredFit
+from lib.fits.ranks import RankedFit
 from lib.posterior import population, table
 from lib.posterior.blocks import by_person, recycled_draws
 from lib.posterior.events import exceedance
 from lib.posterior.groups import member_means
 from lib.posterior.lottery import DEFAULT_KEY, check_key, lottery
-from lib.posterior.ranking.ranks import RankMoments, probability_rank_at_most, rank_moments
+from lib.posterior.ranking.ranks import probability_rank_at_most
 from lib.posterior.sampled import (
     draws_that_fit,
     sample_abilities,
@@ -76,21 +76,12 @@ class Difference:
         )
 
 
-class BaseFit(MonitoredFit):
+class BaseFit(RankedFit):
     """Posterior draws with the data they came from. Summaries are computed when first asked for."""
-
-    @cached_property
-    def _rank_moments(self) -> RankMoments:
-        return RankMoments(self.averages.rank_mean, rank_moments(self.posteriors).sd)
 
     def _sample(self, seed: int | None) -> FloatArray:
         draws = draws_that_fit(self.posteriors)
         return sample_abilities(self.posteriors, self.classes, draws, self._generator(seed))
-
-    def _generator(self, seed: int | None) -> np.random.Generator:
-        seed = self.settings.seed if seed is None else seed
-        check_count("seed", seed, 0)
-        return np.random.default_rng(seed)
 
     def estimates(
         self, estimator: str = "exact", lottery_key: str = DEFAULT_KEY, seed: int | None = None

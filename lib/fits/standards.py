@@ -20,7 +20,10 @@ def fingerprint(fit: FitCore) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Criterion:
-    """The event that a selection was for: beyond a `cut` on θ, or among the `k` at one end."""
+    """The event that a selection was for: beyond a `cut` on θ, or among the `k` at one end.
+
+    With neither, it is beyond the average of the fitted persons.
+    """
 
     text: str
     is_low: bool

@@ -73,6 +73,12 @@ def sampled_columns(
     }
 
 
+def whole_ranks(ranks: FloatArray) -> pd.arrays.IntegerArray:
+    """As integers, which are missing for those who have no rank."""
+    absent = np.isnan(ranks)
+    return pd.arrays.IntegerArray(np.where(absent, 0, ranks).astype(int), absent)
+
+
 def assemble(
     leading: Mapping[str, Any],
     columns: Columns,
@@ -91,8 +97,7 @@ def assemble(
     among = "place" if "place_mean" in columns else "rank"
     table |= {f"percentile_{x}": 100 * columns[f"{among}_{x}"] / highest_rank for x in _RANKS}
     for name in ("rank_lower", "rank_upper"):
-        absent = np.isnan(table[name])
-        table[name] = pd.arrays.IntegerArray(np.where(absent, 0, table[name]).astype(int), absent)
+        table[name] = whole_ranks(table[name])
     table |= trailing or {}
     for name, values in extras.reset_index(drop=True).items():
         while name in table:

@@ -19,6 +19,7 @@ from lib.posterior import table
 from lib.posterior.blocks import by_person
 from lib.posterior.events import probability_below
 from lib.posterior.moments import Averages, averages
+from lib.posterior.ranking.average import TrueAverage
 from lib.posterior.ranking.ranks import RankMoments, field_size, integrate_rank_cdf, rank_moments
 from lib.posterior.suppliers.items import ItemPosteriors
 from lib.posterior.suppliers.noise import Noise
@@ -58,6 +59,10 @@ class Calibrated(Protocol):
     @property
     def averages(self) -> Averages:
         """Each tie class's moments."""
+
+    @property
+    def true_average(self) -> TrueAverage:
+        """The posterior of the fitted persons' mean."""
 
     @property
     def mean_items(self) -> Items:
@@ -207,8 +212,11 @@ def _probability(
 ) -> FloatArray:
     probability = np.full(len(scores), np.nan)
     for rows, own, rivals in parts:
-        if criterion.cut is not None:
-            below = probability_below(own, criterion.cut, like=rivals).mean
+        if criterion.k is None:
+            if criterion.cut is None:
+                below = fit.true_average.for_newcomers(len(own.sizes)).probability_below(own).mean
+            else:
+                below = probability_below(own, criterion.cut, like=rivals).mean
             probability[rows] = by_person(below if criterion.is_low else 1 - below, own.classes)
         elif groups is None:
             probability[rows] = _among(own, rivals, criterion)
