@@ -257,7 +257,7 @@ def commands():
             limit = {"small": 6, "large": 45}.get(label, np.nan)
             yield Result(f"report, {size}", seconds, "s", limit, page)
             yield Result(f"score, {size}", _command("score", out / "fit.nc", data, "--out", name))
-    for name in lib.datasets.league_names():
+    for name in ("london_schools", "us_high_schools", "lecturers"):
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "units.csv")
             lib.datasets.league(name).to_csv(data, index=False)

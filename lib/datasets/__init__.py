@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from lib.data.responses import Responses
 from lib.datasets.catalogue import INTAKE, LEAGUES, TESTS
 from lib.errors import InputError, check_option, check_switch
 from lib.readers.files.opening import Source
+from lib.readers.league_arguments import league_of_counts, league_of_grades
 from lib.readers.options import Options
 from lib.readers.pipeline import to_responses
 from lib.readers.scores.unit_means import unit_means
@@ -71,21 +73,36 @@ def observations(name: str) -> pd.DataFrame:
     return pd.read_csv(_SHIPPED / f"{name}.csv.gz", dtype={0: str})
 
 
-def league(name: str, *, adjusted: bool = False) -> pd.DataFrame:
-    """A league table for `lib.fit_estimates`, as the columns id, estimate, se and n.
+def league(name: str, *, adjusted: bool = False) -> Any:
+    """A league table for `lib.fit_estimates`.
 
-    With `adjusted`, the estimates are value added: they allow for the pupils' intake. The last
-    three columns are for `lib.audit`. See `unit_means` for the method.
+    A table of means is a DataFrame with the columns id, estimate and se. If they are means of
+    observations, n follows, and three columns for `lib.audit`; see `unit_means` for the method.
+    "hospitals", "melanoma" and "chemistry" are each a `League` that holds its counts, which are
+    then fitted exactly, as by `lib.fit_counts` or `lib.fit_grades`.
+
+    With `adjusted`, the results are value added: they allow for the pupils' intake, or for the
+    patients' case mix.
 
     >>> list(league("london_schools", adjusted=True))
     ['id', 'estimate', 'se', 'n', 'first_half', 'second_half', 'n_first']
+    >>> int(league("hospitals").counts.low.sum())
+    513
     """
     check_switch("adjusted", adjusted)
     rows = observations(name)
     if adjusted and name not in INTAKE:
         raise InputError(f"{name!r} has no covariate to adjust for.")
-    if "se" in rows:
-        return rows.rename(columns={rows.columns[0]: "id"})
-    if "expected" in rows:
-        return rows.iloc[:, :3].set_axis(["id", "events", "expected"], axis=1)
-    return unit_means(rows.iloc[:, 0], rows.iloc[:, 1], rows[INTAKE[name]] if adjusted else None)
+    unit, outcome = rows.iloc[:, 0], rows.iloc[:, 1]
+    covariates = rows[INTAKE[name]] if adjusted else None
+    match name:
+        case "pisa_countries":
+            return rows.rename(columns={"country": "id"})
+        case "melanoma":
+            extras = rows[["nation", "region", "uvb"]]
+            return league_of_counts(outcome, expected=rows["expected"], ids=unit, extras=extras)
+        case "hospitals":
+            return league_of_counts(outcome, unit=unit, covariates=covariates)
+        case "chemistry":
+            return league_of_grades(outcome, unit=unit, covariates=covariates)
+    return unit_means(unit, outcome, None if covariates is None else covariates.iloc[:, 0])

@@ -188,5 +188,10 @@ LEAGUES = {
         "GPL (>= 3)",
     ),
 }
-INTAKE = {"london_schools": "standLRT", "us_high_schools": "ses"}
-"""The covariate that value added allows for."""
+INTAKE = {
+    "london_schools": ["standLRT"],
+    "us_high_schools": ["ses"],
+    "hospitals": ["age80", "type"],
+    "chemistry": ["gcse"],
+}
+"""The covariates that value added allows for."""

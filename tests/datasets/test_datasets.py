@@ -87,6 +87,23 @@ def test_the_chemistry_grades():
     assert list(pupils[["authority", "school", "grade"]].nunique()) == [131, 2410, 6]
 
 
+@pytest.mark.parametrize(
+    ("name", "adjusted", "units", "total", "covariates"),
+    [
+        ("hospitals", False, 54, 513, 0),
+        ("hospitals", True, 54, 513, 3),
+        ("melanoma", False, 354, 9851, 0),
+        ("chemistry", False, 131, 31022, 0),
+        ("chemistry", True, 131, 31022, 1),
+    ],
+)
+def test_counted_leagues_keep_their_counts(name, adjusted, units, total, covariates):
+    league = lib.datasets.league(name, adjusted=adjusted)
+    counts = league.counts
+    assert (len(league.ids), counts.low.sum(), counts.high.sum()) == (units, total, total)
+    assert len(counts.covariates.names) == covariates
+
+
 def test_the_countries_have_their_published_means():
     means = lib.datasets.league("pisa_countries").set_index("id").estimate.round()
     assert (len(means), means["Japan"], means["Türkiye"], means["Colombia"]) == (38, 527, 454, 391)
