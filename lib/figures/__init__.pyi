@@ -1,6 +1,7 @@
 from . import style as style
 from .auditing import audit as audit
 from .chains import slowest_trace as slowest_trace
+from .leagues.funnel import funnel as funnel
 from .linking import invariance as invariance
 from .markdown import table as table
 from .measurement import reliability_by_nodes as reliability_by_nodes

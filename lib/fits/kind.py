@@ -6,7 +6,7 @@ optional. Each default says that the kind has no such thing, or refuses in words
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
@@ -26,7 +26,7 @@ from lib.fits.standards import SelectionLike, Standards, TiersLike
 from lib.headings import Names
 from lib.models.further import FurtherData
 from lib.models.items import Items
-from lib.models.priors import Prior
+from lib.models.priors import Mixture, Prior
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.membership import ColumnLike
 from lib.posterior.waist import Limits
@@ -64,6 +64,24 @@ class ShownInput(NamedTuple):
     heading: str
     values: pd.Series
     whole: bool
+
+
+class OwnResults(NamedTuple):
+    """Each unit's unshrunken result, and what a funnel plot needs to draw its limits.
+
+    `noise` is "normal", "binomial" or "poisson", and `size` is accordingly 1/se², the cases or the
+    expected number. For rates with case mix, `size` is the expected number over the `average`
+    rate, and `cases` is the real number.
+    """
+
+    low: FloatArray  # on the scale of the estimates; the two differ only for a suppressed count
+    high: FloatArray
+    size: FloatArray
+    average: float
+    noise: str
+    population: Callable[[FloatArray], Mixture]  # of units of these sizes, as (size, atom)
+    transform: Callable[[FloatArray], FloatArray]  # from its scale to that of the estimates
+    cases: FloatArray | None = None
 
 
 class BlanksInDoubt(NamedTuple):
@@ -193,6 +211,10 @@ class FitKind(FitCore):
     def unshrunken(self, rows: IntArray) -> dict[str, FloatArray]:
         """These rows' scores under rules that use no prior: "wle", "proportion" or both."""
         return {}
+
+    def own_results(self) -> OwnResults | None:
+        """What a funnel plot shows; None if the units have no results apart from the model."""
+        return None
 
     # The scale.
 

@@ -1,0 +1,112 @@
+"""The limits of a funnel plot (Spiegelhalter 2005), and the units that lie outside them.
+
+The narrow limits are quantiles of a unit's result if every unit is truly average. The wide ones are
+its quantiles if its true value comes from the fitted population of units of its size.
+
+A count's distribution function is interpolated between whole numbers, with each count spread over
+half an event on either side. So a unit is outside when its mid-p value is, and both tails hold
+about their share. Spread only downwards, a count of zero could lie above the upper limit.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.optimize.elementwise import find_root
+from scipy.special import betainc, gammaincc, ndtr
+
+from lib.arrays import FloatArray
+from lib.fits.kind import OwnResults
+from lib.posterior.population import mixture_quantiles
+
+TAILS = np.array([0.001, 0.025, 0.975, 0.999])
+SIDES = ("below 99.8%", "below 95%", "", "above 95%", "above 99.8%")
+_SCORES = np.linspace(-4.2, 4.2, 141)
+_WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
+_KNOTS, _BLOCK = 5, 2000
+
+
+def share_below(noise: str, result: FloatArray, size: FloatArray, truth: FloatArray) -> FloatArray:
+    """The chance of a lower result than this at these true values, with half that of an equal one.
+
+    >>> float(share_below("binomial", np.array(0.5), np.array(2.0), np.array(0.5)))
+    0.5
+    """
+    if noise == "normal":
+        return ndtr((result - truth) * np.sqrt(size))
+    count, part = np.divmod(result * size + 0.5, 1)
+
+    def at_most(k: FloatArray) -> FloatArray:
+        if noise == "poisson":
+            return np.where(k < 0, 0, gammaincc(k.clip(0) + 1, truth * size))
+        inner = betainc((size - k).clip(1e-9), k.clip(0) + 1, 1 - truth)
+        return np.where(k < 0, 0, np.where(k >= size, 1, inner))
+
+    return (1 - part) * at_most(count - 1) + part * at_most(count)
+
+
+@dataclass(frozen=True, eq=False)
+class Funnel:
+    """Limits and verdicts for the units' own results."""
+
+    own: OwnResults
+
+    @cached_property
+    def _population(self) -> tuple[FloatArray, FloatArray]:
+        """Some log sizes, and the population's quantiles at each, on G's scale."""
+        knots = np.linspace(*np.log([self.own.size.min(), self.own.size.max()]), _KNOTS)
+        return knots, mixture_quantiles(self.own.population(np.exp(knots)), ndtr(_SCORES))
+
+    def _truths(self, size: FloatArray, wide: bool) -> tuple[FloatArray, FloatArray]:
+        """The true values that units of these sizes may have, as (size, value), and weights."""
+        if not wide:
+            return np.full((len(size), 1), self.own.average), np.ones(1)
+        knots, quantiles = self._population
+        values = np.column_stack([np.interp(np.log(size), knots, x) for x in quantiles.T])
+        return self.own.transform(values), _WEIGHTS
+
+    def limits(self, size: FloatArray, wide: bool = False) -> FloatArray:
+        """The results below which the `TAILS` fall, as (size, tail)."""
+        noise, (truths, weights) = self.own.noise, self._truths(size, wide)
+
+        def excess(result: FloatArray, row: FloatArray, tail: FloatArray) -> FloatArray:
+            at = row.astype(int)
+            shares = share_below(noise, result[..., None], size[at][..., None], truths[at])
+            return shares @ weights - tail
+
+        lowest, highest = truths.min(axis=1), truths.max(axis=1)
+        if noise == "normal":
+            ends = lowest - 4 / np.sqrt(size), highest + 4 / np.sqrt(size)
+        else:
+            ends = -1 / size, highest + 4 * np.sqrt(highest / size) + 6 / size
+        rows = np.arange(len(size), dtype=float)[:, None]
+        bracket = ends[0][:, None], ends[1][:, None]
+        found = find_root(excess, bracket, args=(rows, TAILS), tolerances={"fatol": 1e-7}).x
+        return found if noise == "normal" else found.clip(0, 1 if noise == "binomial" else None)
+
+    def tails(self, wide: bool = False) -> FloatArray:
+        """Each unit's `share_below`. A suppressed count has its range's value nearest a half."""
+        blocks = np.array_split(np.arange(len(self.own.size)), -(-len(self.own.size) // _BLOCK))
+        return np.concatenate([self._tails(rows, wide) for rows in blocks])
+
+    def _tails(self, rows: np.ndarray, wide: bool) -> FloatArray:
+        own = self.own
+        size, low, high = (x[rows, None] for x in (own.size, own.low, own.high))
+        truths, weights = self._truths(own.size[rows], wide)
+        if own.cases is not None:  # Each unit is judged at its own patients' average risk.
+            ratio = size / own.cases[rows, None]
+            risk = ratio * own.average
+            odds = risk / (1 - risk) * (1 - own.average) / own.average
+            truths = odds * truths / (1 - truths + odds * truths)
+            size, low, high = size / ratio, low * ratio, high * ratio
+        least = share_below(own.noise, low, size, truths) @ weights
+        if np.array_equal(low, high):
+            return least
+        return np.clip(0.5, least, share_below(own.noise, high, size, truths) @ weights)
+
+    @cached_property
+    def sides(self) -> pd.DataFrame:
+        """For each unit, the outermost limit that it is beyond, of the narrow and of the wide."""
+        found = {"funnel": self.tails(), "funnel_wide": self.tails(wide=True)}
+        return pd.DataFrame({x: np.array(SIDES)[np.digitize(p, TAILS)] for x, p in found.items()})
