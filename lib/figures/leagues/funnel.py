@@ -143,7 +143,7 @@ def _label_axes(ax: Axes, fit: BaseFit, found: Funnel) -> None:
     if right > 2.5 * left:
         ax.xaxis.set_major_locator(LogLocator(subs=steps))
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(5))
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
     if fit.in_percent and own.cases is None:

@@ -12,6 +12,7 @@ from lib.figures import style
 from lib.figures.people import shortened
 
 _TYPE_SIZE = 7.5
+_MOST_HIDDEN = 2
 _DISTANCES = (4.0, 13.0, 24.0, 38.0)  # points; beyond the first, a line leads to the name
 _ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225])
 _WAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -49,9 +50,12 @@ def name_points(ax: Axes, points: FloatArray, names: Sequence[str], others: Floa
                 end = spot + way * distance * scale
                 centre = end + np.sign(way.round(3)) * half
                 box = Bbox([centre - half, centre + half])
-                if frame.count_contains(box.get_points()) == 2 and not box.count_overlaps(taken):
-                    cost = step + min(box.count_contains(crowd), 5) / 2
-                    choices.append((cost, step, end, centre, box))
+                if frame.count_contains(box.get_points()) < 2 or box.count_overlaps(taken):
+                    continue
+                near = box.padded(3 * scale).count_contains(crowd[(crowd != spot).any(axis=1)])
+                # Without a line, a name beside two points could be that of either.
+                if near <= (_MOST_HIDDEN if step else 0):
+                    choices.append((step + near, step, end, centre, box))
         if not choices:
             label.remove()
             continue
