@@ -16,12 +16,12 @@ import pandas as pd
 from scipy.optimize.elementwise import find_root
 from scipy.special import betainc, gammaincc, ndtr
 
-from lib.arrays import FloatArray
+from lib.arrays import FloatArray, IntArray
 from lib.fits.kind import OwnResults
 from lib.posterior.population import mixture_quantiles
 
 TAILS = np.array([0.001, 0.025, 0.975, 0.999])
-SIDES = ("below 99.8%", "below 95%", "", "above 95%", "above 99.8%")
+_SIDES = {None: ("below", "above"), True: ("better", "worse"), False: ("worse", "better")}
 _SCORES = np.linspace(-4.2, 4.2, 141)
 _WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
 _KNOTS, _BLOCK = 5, 2000
@@ -90,7 +90,7 @@ class Funnel:
         blocks = np.array_split(np.arange(len(self.own.size)), -(-len(self.own.size) // _BLOCK))
         return np.concatenate([self._tails(rows, wide) for rows in blocks])
 
-    def _tails(self, rows: np.ndarray, wide: bool) -> FloatArray:
+    def _tails(self, rows: IntArray, wide: bool) -> FloatArray:
         own = self.own
         size, low, high = (x[rows, None] for x in (own.size, own.low, own.high))
         truths, weights = self._truths(own.size[rows], wide)
@@ -106,7 +106,23 @@ class Funnel:
         return np.clip(0.5, least, share_below(own.noise, high, size, truths) @ weights)
 
     @cached_property
-    def sides(self) -> pd.DataFrame:
-        """For each unit, the outermost limit that it is beyond, of the narrow and of the wide."""
+    def zones(self) -> dict[str, IntArray]:
+        """How many of the four limits each unit is above, of the narrow and of the wide."""
         found = {"funnel": self.tails(), "funnel_wide": self.tails(wide=True)}
-        return pd.DataFrame({x: np.array(SIDES)[np.digitize(p, TAILS)] for x, p in found.items()})
+        return {name: np.digitize(tails, TAILS) for name, tails in found.items()}
+
+    def sides(self, lower_is_better: bool | None = None) -> dict[str, pd.Series]:
+        """The `zones` in words."""
+        words = np.array(zone_names(lower_is_better), object)
+        return {name: pd.Series(words[zones]) for name, zones in self.zones.items()}
+
+
+def zone_names(lower_is_better: bool | None) -> list[str]:
+    """From the lowest zone to the highest.
+
+    >>> zone_names(True)[:3]
+    ['better, beyond 99.8%', 'better, beyond 95%', '']
+    """
+    low, high = _SIDES[lower_is_better]
+    lower, upper = ([f"{side}, beyond {x}" for x in ("95%", "99.8%")] for side in (low, high))
+    return [*lower[::-1], "", *upper]

@@ -81,6 +81,11 @@ class Background:
         return self._source.slopes(self.level)
 
     @cached_property
+    def case_mix(self) -> pd.DataFrame | None:
+        """A league's slopes."""
+        return self.fit.case_mix(self.level)
+
+    @cached_property
     def survey_means(self) -> pd.DataFrame | None:
         """`Fit.survey_means` for everybody, and then for any groups."""
         if self._source is None or self.fit.sample is None:
@@ -128,7 +133,7 @@ class Background:
         tables = {
             "Groups": self.groups,
             "Group tiers": self.ranked.tiers.table if self.ranked else None,
-            "Slopes": self.slopes,
+            "Slopes": self.case_mix if self.slopes is None else self.slopes,
             "Survey means": self.survey_means,
             "Anchors": self.drift.table.drop(columns="group") if self.drift else None,
             "Items by group": self.invariance.table if self.invariance else None,

@@ -165,6 +165,7 @@ def write_report(
             " ".join(filter(None, (results.warning, fit.parts_warning, results.findings.verdict))),
         ),
         *background.summary(),
+        *(results.league.summary() if results.league else ()),
         ("Audit", fit.audit_warning or fit.audit_verdict),
         *([("Errors", fit.allowance)] if fit.allowance else []),
         *(("Bundle", f"{name}: {items}") for name, items in results.bundles),
@@ -188,7 +189,7 @@ def write_report(
         if plausible_values is not None:
             values = background.plausible_values(plausible_values)
             write_csv(values, scratch / "plausible_values.csv", fit.extras.shape[1])
-        main = results.league.sheet if results.league else results.persons
+        main = results.league.sheet(results.persons) if results.league else results.persons
         write_workbook(
             {sheet_name(fit.nouns, tables): main} | tables, about, scratch / "results.xlsx"
         )

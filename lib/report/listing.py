@@ -118,10 +118,15 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
     yield from _rank_columns(table, results.level, "place" if results.league else "rank")
     if results.league is None:
         yield ListedColumn.of_numbers("Percentile", "{:.0f}", table["percentile_mean"])
+    elif results.league.joint_span:
+        joint = table["joint_lower"], table["joint_upper"]
+        yield ListedColumn.of_numbers("All at once", "{:,.0f}–{:,.0f}", *joint)
     for heading, values, whole in results.fit.shown_inputs(table):
         yield ListedColumn.of_numbers(heading, "{:.0f}" if whole else number, values)
     yield ListedColumn.of_numbers("Estimate", number, table["pm"])
     yield ListedColumn.of_numbers("SD", number, table["psd"])
+    if results.league and results.league.funnel and (table["funnel"] != "").any():
+        yield ListedColumn.of_texts("Funnel", table["funnel"])
     if (noted := table["status"] != "ok").any():
         yield ListedColumn.of_texts("Note", table["status"].where(noted).str.replace("_", " "))
     if results.person_flags is not None and (table[PERSON_FIT] != "").any():

@@ -19,11 +19,12 @@ from lib.checks.invariance import Invariance
 from lib.decisions.tiers import Tiers
 from lib.figures import style
 from lib.figures.auditing import AUDIT_HEIGHT, audit
+from lib.figures.leagues.funnel import FUNNEL_HEIGHT, draw_funnel
 from lib.figures.linking import invariance, invariance_height
 from lib.figures.pairs import MAP_HEIGHT, pair_map
 from lib.figures.people import height_for
 from lib.figures.population import population_density
-from lib.figures.ranks import caterpillar
+from lib.figures.ranks import MOST_PAIRED, all_pairs, caterpillar, pairs_height
 from lib.fits.base import BaseFit
 from lib.report import listing
 from lib.report.groups import LEAST_COMPARED, MOST_COMPARED
@@ -47,9 +48,7 @@ def _picture(draw: Callable[[Axes], object], height: float) -> dict[str, str]:
 
 def _data_url(figure: Figure) -> str:
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name.
-        figure.savefig(buffer, format="png", dpi=200)
+    figure.savefig(buffer, format="png", dpi=200)
     return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
@@ -71,16 +70,33 @@ def _effects_picture(found: Invariance | None) -> dict[str, str] | None:
 
 
 @style.styled
+def _drawn_twice(draw: Callable[[Axes], Figure], wide: float, narrow: float) -> dict[str, str]:
+    """As `_picture`, at these two heights, for a figure whose names depend on the room."""
+    sizes = {"wide": (style.WIDTH, wide), "narrow": (_PHONE_WIDTH, narrow)}
+    return {name: _data_url(draw(Figure(size).subplots())) for name, size in sizes.items()}
+
+
 def _pairs_picture(results: Results) -> dict[str, str] | None:
-    """The map is square, so a phone has room for fewer names, and gets a drawing of its own."""
     pairs = results.pairs
     if pairs is None or pairs.empty:
         return None
-    found = {}
-    for name, width in (("wide", style.WIDTH), ("narrow", _PHONE_WIDTH)):
-        ax = Figure((width, MAP_HEIGHT * width / style.WIDTH)).subplots()
-        found[name] = _data_url(pair_map(results.fit, pairs, ax))
-    return found
+    heights = MAP_HEIGHT, MAP_HEIGHT * _PHONE_WIDTH / style.WIDTH
+    return _drawn_twice(lambda ax: pair_map(results.fit, pairs, ax), *heights)
+
+
+def _funnel_picture(results: Results) -> dict[str, str] | None:
+    if (found := results.league and results.league.funnel) is None:
+        return None
+    fit, lower = results.fit, results.lower_is_better
+    return _drawn_twice(lambda ax: draw_funnel(fit, found, ax, lower), FUNNEL_HEIGHT, FUNNEL_HEIGHT)
+
+
+def _all_pairs_picture(results: Results) -> dict[str, str] | None:
+    if results.league is None:
+        return None
+    fit, lower = results.fit, results.lower_is_better
+    height = pairs_height(fit.n_persons)
+    return _drawn_twice(lambda ax: all_pairs(fit, ax, lower_is_better=lower), height, _PHONE_WIDTH)
 
 
 class Sortable(NamedTuple):
@@ -104,6 +120,12 @@ class Sortable(NamedTuple):
 
 def render(results: Results) -> str:
     """The page. Every text from the user is escaped, and the only script allowed is its own."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The table has every name.
+        return _rendered(results)
+
+
+def _rendered(results: Results) -> str:
     fit, level, background = results.fit, results.level, results.background
     listings = {"persons": Sortable.of(listing.columns(results), len(results.persons))}
     if ranked := background.ranked:
@@ -129,6 +151,9 @@ def render(results: Results) -> str:
         group_ranks=ranked and _ranks_picture(ranked.league, ranked.tiers, level),
         drift=_effects_picture(background.drift),
         invariance=_effects_picture(background.invariance),
+        funnel=_funnel_picture(results),
+        all_pairs=_all_pairs_picture(results),
+        most_paired=MOST_PAIRED,
         audit=_audit_picture(fit.default_audit),
         pair_map=_pairs_picture(results),
         population=_picture(lambda ax: population_density(fit, ax, level=level), 2.8),

@@ -96,7 +96,7 @@ class Results:
         found += [x for x in self.tiers.cautions if x != unconverged(self.fit)]
         if self.person_flags is not None and (self.person_flags != "").any():
             found.append(_person_fit_caution(self.person_flags, self.fit.n_persons))
-        found += self.background.cautions
+        found += self.background.cautions + (self.league.left_out if self.league else [])
         if self.sensitivity is not None and not self.sensitivity.converged:
             found.append("Some of the fits that compare other methods did not converge.")
         return tuple(found)
@@ -114,6 +114,7 @@ class Results:
         own = table.shape[1] - self.fit.extras.shape[1]
         added: dict[str, Any] = {"tier": self.tiers.persons["tier"]}
         added |= self.fit.place_columns(table, self.lower_is_better)
+        added |= self.league.columns if self.league else {}
         if self.selection is not None:
             added |= self.selection.persons.drop(columns=["id", "group"], errors="ignore")
         added |= self._both_ways(table)
@@ -125,12 +126,14 @@ class Results:
     @cached_property
     def league(self) -> LeagueParts | None:
         """What only a league's report holds."""
-        return LeagueParts(self.fit, self.persons) if self.fit.in_places else None
+        return (
+            LeagueParts(self.fit, self.level, self.lower_is_better) if self.fit.in_places else None
+        )
 
     @property
     def written(self) -> pd.DataFrame:
         """`persons`, with a league's rows in order from the best."""
-        return self.league.best_first if self.league else self.persons
+        return self.league.best_first(self.persons) if self.league else self.persons
 
     @cached_property
     def _blanks(self) -> BlanksInDoubt | None:
@@ -216,5 +219,6 @@ class Results:
         audit = self.fit.audit_remedy if self.fit.audit_warning else self.fit.audit_verdict
         lines += [fill(line, 88) for line in (self.fit.allowance, audit) if line]
         lines += [fill(line, 88) for _, line in self.background.summary()]
+        lines += [fill(line, 88) for _, line in (self.league.summary() if self.league else ())]
         lines += [fill(self.direction, 88), *bullets(self.cautions)]
         return "\n".join(lines + ([f"\n{self.selection}"] if self.selection else []))

@@ -132,6 +132,17 @@ def _with_interval(
     return {name: (x, number) for name, x in (headings | {"lower": "From", "upper": "To"}).items()}
 
 
+def _slopes(slopes: pd.DataFrame) -> PageTable:
+    """Each covariate has its own unit, and so its own digits."""
+    rows = [slopes.iloc[[at]] for at in range(len(slopes))]
+    name = {"covariate": ("Covariate", "{}")}
+    ratios = {"odds_ratio": ("Odds ratio", "{:.3g}"), "ratio": ("Ratio", "{:.3g}")}
+    each = [
+        _table(x, name | _with_interval(x, "sd", slope="Slope", sd="SD") | ratios) for x in rows
+    ]
+    return each[0]._replace(rows=[table.rows[0] for table in each])
+
+
 def _background_tables(background: Background) -> dict[str, PageTable]:
     tables = {}
     if background.ranked is not None:
@@ -142,12 +153,9 @@ def _background_tables(background: Background) -> dict[str, PageTable]:
             ranks = {"rank_lower": ("Lowest rank", "{:,}"), "rank_upper": ("Highest rank", "{:,}")}
         means = _with_interval(groups, "sd", background.fit.in_percent, mean="Mean")
         tables["groups"] = _table(groups, _GROUP | means | ranks)
-    if (slopes := background.slopes) is not None:
-        # Each covariate has its own unit, and so its own digits.
-        rows = [slopes.iloc[[at]] for at in range(len(slopes))]
-        name = {"covariate": ("Covariate", "{}")}
-        each = [_table(x, name | _with_interval(x, "sd", slope="Slope", sd="SD")) for x in rows]
-        tables["slopes"] = each[0]._replace(rows=[table.rows[0] for table in each])
+    for name, slopes in (("slopes", background.slopes), ("case_mix", background.case_mix)):
+        if slopes is not None:
+            tables[name] = _slopes(slopes)
     if (survey := background.survey_means) is not None:
         formats = _with_interval(survey, "se", mean="Mean", se="Standard error")
         tables["survey"] = _table(survey, _GROUP | formats)

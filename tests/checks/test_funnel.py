@@ -30,13 +30,11 @@ def observed(noise, truth, size, rng):
     return counts / size
 
 
-def check_shares(sides):
+def check_shares(zones):
     """Each tail holds its stated share, within four standard errors."""
-    names = (["below 99.8%"], ["below 99.8%", "below 95%"])
-    names += tuple([name.replace("below", "above") for name in some] for some in names)
-    for some, share in zip(names, [0.001, 0.025] * 2, strict=True):
-        error = np.sqrt(share * (1 - share) / len(sides))
-        assert sides.isin(some).mean() == pytest.approx(share, abs=4 * error), some
+    for some, share in zip(([0], [0, 1], [4], [3, 4]), [0.001, 0.025] * 2, strict=True):
+        error = np.sqrt(share * (1 - share) / len(zones))
+        assert np.isin(zones, some).mean() == pytest.approx(share, abs=4 * error), some
 
 
 @pytest.mark.parametrize("noise", LINKS)
@@ -47,7 +45,7 @@ def test_the_stated_shares_fall_outside(noise, wide):
     theta = centre + wide * (0.2 * np.log(size / 100) + rng.normal(0, 0.4, len(size)))
     results = observed(noise, transform(theta), size, rng)
     found = funnel(noise, results, size.astype(float), slope=0.2)
-    check_shares(found.sides["funnel_wide" if wide else "funnel"])
+    check_shares(found.zones["funnel_wide" if wide else "funnel"])
 
 
 @pytest.mark.parametrize("noise", ["binomial", "poisson"])
@@ -75,16 +73,16 @@ def test_the_verdicts_are_those_of_the_drawn_limits(noise):
     size = rng.integers(1, 300, 400)
     results = observed(noise, transform(rng.normal(centre, 0.6, 400)), size, rng)
     found = funnel(noise, results, size.astype(float))
-    limits, sides = found.limits(found.own.size), found.sides["funnel"]
+    limits, sides = found.limits(found.own.size), found.sides()["funnel"]
     assert list(sides.str.startswith("above")) == list(results > limits[:, 2])
-    assert list(sides == "below 99.8%") == list(results < limits[:, 0])
+    assert list(sides == "below, beyond 99.8%") == list(results < limits[:, 0])
 
 
 def test_no_events_are_never_too_many_and_a_range_is_outside_only_as_a_whole():
     size = np.array([1.0, 2, 400, 130, 10])
     low, high = np.array([[0, 0, 1, 1, 1], [0, 0, 4, 4, 4]]) / size
-    sides = funnel("binomial", low, size, high=high).sides["funnel"]
-    assert list(sides) == ["", "", "below 99.8%", "", ""]
+    sides = funnel("binomial", low, size, high=high).sides()["funnel"]
+    assert list(sides) == ["", "", "below, beyond 99.8%", "", ""]
 
 
 def test_with_case_mix_each_unit_is_judged_at_its_own_risk():
@@ -92,4 +90,4 @@ def test_with_case_mix_each_unit_is_judged_at_its_own_risk():
     cases, risk = rng.integers(200, 900, 6000), rng.uniform(0.03, 0.8, 6000)
     size = cases * risk / 0.05
     results = rng.binomial(cases, risk) / size
-    check_shares(funnel("binomial", results, size, cases=cases.astype(float)).sides["funnel"])
+    check_shares(funnel("binomial", results, size, cases=cases.astype(float)).zones["funnel"])

@@ -13,8 +13,8 @@ from matplotlib.ticker import (
     PercentFormatter,
 )
 
-from lib.arrays import FloatArray
-from lib.checks.funnel import Funnel
+from lib.arrays import FloatArray, IntArray
+from lib.checks.funnel import Funnel, zone_names
 from lib.errors import InputError, check_switch
 from lib.figures import style
 from lib.figures.leagues.labels import name_points
@@ -80,12 +80,13 @@ def draw_funnel(
     points = np.column_stack([across(own.size), ((low + high) / 2).clip(bottom, top)])
     ax.set(xscale="log", xlim=across(np.array(ends)))
     ax.set_ylim(bottom - 0.05 * (top - bottom), top + 0.05 * (top - bottom))
-    _mark(ax, points, low, high, found.sides["funnel"].to_numpy(str), lower_is_better)
+    zones = found.zones["funnel"]
+    _mark(ax, points, low, high, zones, lower_is_better)
     _label_axes(ax, fit, found)
 
-    outside = np.flatnonzero(found.sides["funnel"] != "")
+    outside = np.flatnonzero(zones != 2)
     distance = (np.abs(low + high - 2 * own.average / unit) * np.sqrt(own.size))[outside]
-    inner = np.char.endswith(found.sides["funnel"].to_numpy(str)[outside], "95%")
+    inner = zones[outside] % 2
     most = int(_NAMES_TO_THE_INCH * ax.bbox.width / ax.figure.dpi)
     named = outside[np.lexsort([fit.ids[outside].astype(str), -distance, inner])][:most]
     name_points(ax, points[named], list(map(str, fit.ids[named])), points)
@@ -108,28 +109,26 @@ def _mark(
     points: FloatArray,
     low: FloatArray,
     high: FloatArray,
-    sides: np.ndarray,
+    zones: IntArray,
     lower_is_better: bool | None,
 ) -> None:
     """Units outside the 95% limits are in colour, and filled if outside the 99.8% ones too."""
     area = float(np.clip(1500 / len(points) ** 0.85, 4, 26))
-    words = {None: ("Above", "Below"), True: ("Worse", "Better"), False: ("Better", "Worse")}
     colours = (style.VERMILION, style.BLUE)[:: -1 if lower_is_better is False else 1]
-    exact, within = low == high, sides == ""
+    exact, within = low == high, zones == 2
     faint = 0.75 if len(points) < 500 else 0.4
     ax.scatter(*points[within & exact].T, area, style.INK, alpha=faint, linewidths=0, zorder=3)
     ax.vlines(
         points[~exact, 0], low[~exact], high[~exact], style.INK, lw=area / 16, alpha=faint / 2
     )
-    for side, word, colour, marker in zip(
-        ("above", "below"), words[lower_is_better], colours, "Ds", strict=True
-    ):
-        for level, face in (("95%", "white"), ("99.8%", colour)):
-            at = sides == f"{side} {level}"
-            label = f"{word}, beyond {level} ({at.sum():,})"
-            look = {"facecolors": face, "edgecolors": colour, "linewidths": min(1, area / 10)}
-            if at.any():
-                ax.scatter(*points[at].T, area, marker=marker, label=label, zorder=4, **look)
+    for zone in (3, 4, 1, 0):
+        at, colour, marker = zones == zone, colours[zone < 2], "Ds"[zone < 2]
+        label = f"{zone_names(lower_is_better)[zone].capitalize()} ({at.sum():,})"
+        look = {"facecolors": "white" if zone % 2 else colour, "edgecolors": colour, "zorder": 4}
+        if at.any():
+            ax.scatter(
+                *points[at].T, area, marker=marker, label=label, lw=min(1, area / 10), **look
+            )
     for off, marker in ((low > points[:, 1], "^"), (high < points[:, 1], "v")):
         ax.scatter(
             *points[off].T, 70, "none", marker=marker, edgecolors=style.INK, lw=0.6, zorder=5
