@@ -23,15 +23,19 @@ class Cut:
     max_score: int | None
     share: float
     sd: float = 0.0
+    in_percent: bool = False
+
+    def written(self, value: float, digits: int = 4) -> str:
+        """A number on the cut's scale."""
+        return f"{100 * value:.{digits}g}%" if self.in_percent else f"{value:.{digits}g}"
 
     def __str__(self) -> str:
-        theta, share = f"{self.theta:.4g}", f"{self.share:.1%} of the population is beyond it"
-        doubt = f" ± {self.sd:.2g}" if self.sd else ""
-        theta += doubt
-        if self.score is not None:
-            theta = f"{self.theta:z.2f}{doubt}, an expected raw score of {self.score:.1f}"
-            theta += f" out of {self.max_score:,}"
-        return f"θ = {theta}; {share}"
+        share = f"{self.share:.1%} of the population is beyond it"
+        doubt = f" ± {self.written(self.sd, 2)}" if self.sd else ""
+        if self.score is None:
+            return f"{self.written(self.theta)}{doubt}; {share}"
+        score = f"an expected raw score of {self.score:.1f} out of {self.max_score:,}"
+        return f"θ = {self.theta:z.2f}{doubt}, {score}; {share}"
 
 
 def locate(fit: BaseFit, target: SelectionTarget) -> tuple[Cut, FloatArray | float | TrueAverage]:
@@ -41,13 +45,15 @@ def locate(fit: BaseFit, target: SelectionTarget) -> tuple[Cut, FloatArray | flo
         average = fit.true_average
         theta = float(average.weights @ fit.averages.mean)
         score, most = fit.raw_score_at(theta) or (None, None)
-        return Cut(theta, score, most, _share(fit, theta, target), average.sd), average
+        return Cut(
+            theta, score, most, _share(fit, theta, target), average.sd, fit.in_percent
+        ), average
     if target.keyword.endswith("_score"):
         by_draw, full = fit.cut_at_raw_score(target.keyword, target.value)
         theta = float(np.median(by_draw))
         return Cut(theta, target.value, full, _share(fit, theta, target)), by_draw
     score, most = fit.raw_score_at(theta) or (None, None)
-    return Cut(theta, score, most, _share(fit, theta, target)), theta
+    return Cut(theta, score, most, _share(fit, theta, target), 0.0, fit.in_percent), theta
 
 
 def _share(fit: BaseFit, theta: float, target: SelectionTarget) -> float:

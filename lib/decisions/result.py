@@ -85,7 +85,11 @@ class Selection:
         wanted = self.criterion
         best = wanted.is_low == lower_is_better
         if wanted.k is None:
-            return replace(self, target=f"{wanted.text}, which is {'better' if best else 'worse'}")
+            text = wanted.text
+            if self.cut is not None and wanted.cut is not None:
+                side = "below" if wanted.is_low else "above"
+                text = f"truly {side} {self.cut.written(self.cut.theta, 6)}"
+            return replace(self, target=f"{text}, that is, {'better' if best else 'worse'}")
         within = "" if wanted.by is None else " of their group"
         target = (
             f"truly among the {'best' if best else 'worst'} {wanted.k:,}{within}, with the "

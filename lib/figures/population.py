@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from lib.figures import style
 from lib.fits.base import BaseFit
@@ -29,6 +30,8 @@ def population_density(fit: BaseFit, ax: Axes | None = None, *, level: float = 0
     ax.fill_between(curve["theta"], *band, color=colour, alpha=0.2, linewidth=0)
     ax.plot(curve["theta"], curve["density"], color=colour)
     ax.set_xlabel(fit.axis_label)
+    if fit.in_percent:
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_ylabel("Density")
     ax.set_ylim(bottom=0)
     _label_limits(fit, ax)

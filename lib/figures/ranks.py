@@ -19,7 +19,8 @@ from lib.posterior.ranking.pairs import pair_probabilities
 _MOST_LINES = 150
 _MOST_POINTS = 2000
 _LABEL_INCHES = 0.12
-_MOST_PAIRED, _MOST_NUMBERED = 400, 12
+MOST_PAIRED = 400
+_MOST_NUMBERED = 12
 _PAIR_STEPS = (0, 0.05, 0.2, 0.8, 0.95, 1)
 _PAIR_COLOURS = ListedColormap([style.VERMILION, "#F0C7A6", "#F1F1F1", "#A6CEE4", style.BLUE])
 
@@ -111,7 +112,7 @@ def all_pairs(fit: BaseFit, ax: Axes | None = None, *, lower_is_better: bool = F
     check_switch("lower_is_better", lower_is_better)
     ranked, n = np.flatnonzero(fit.classes >= 0), fit.n_persons
     expected = fit.averages.rank_mean[fit.classes[ranked]] * (1 if lower_is_better else -1)
-    shown = evenly(ranked[np.lexsort([fit.ids[ranked].astype(str), expected])], _MOST_PAIRED)
+    shown = evenly(ranked[np.lexsort([fit.ids[ranked].astype(str), expected])], MOST_PAIRED)
     above = pair_probabilities(fit.posteriors, fit.classes[shown])
     better = above.T if lower_is_better else above
     np.fill_diagonal(better, np.nan)
@@ -134,6 +135,11 @@ def all_pairs(fit: BaseFit, ax: Axes | None = None, *, lower_is_better: bool = F
     else:
         _name_pairs(ax, [shortened(name) for name in fit.ids[shown]], better)
     return cast(Figure, ax.figure)
+
+
+def pairs_height(persons: int) -> float:
+    """The height of `all_pairs`, in inches."""
+    return min(3 + 0.12 * persons, 6.6)
 
 
 def _name_pairs(ax: Axes, names: list[str], better: np.ndarray) -> None:

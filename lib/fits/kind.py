@@ -314,6 +314,22 @@ class FitKind(FitCore):
         """What scores newcomers against this fit, which an error calls `name`."""
         raise InputError(f"{name} is {self.called}, which has no items to score answers on.")
 
+    # A league's case mix, and its units' sizes.
+
+    def case_mix(self, level: float) -> pd.DataFrame | None:
+        """One row for each covariate that the units' values allow for; None if there are none."""
+        return None
+
+    @property
+    def slope_meaning(self) -> str:
+        """What a slope in `case_mix` is, as a sentence."""
+        return "A slope is how much higher a result is for each rise of 1 in the covariate."
+
+    @property
+    def size_verdict(self) -> str:
+        """Whether size predicts the true value, in sentences; empty if that was not asked."""
+        return ""
+
     # Groups.
 
     def regressed(self, groups: str | None) -> Regressed | None:

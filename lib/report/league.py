@@ -62,14 +62,14 @@ class LeagueParts:
         sides, count = self.columns["funnel"], self.fit.n_persons
         better, worse = (int(sides.str.startswith(x).sum()) for x in ("better", "worse"))
         far = int(sides.str.endswith("99.8%").sum())
-        chance = f"{0.05 * count:,.{int(count < 200)}f}"
+        chance = f"chance alone would put about {0.05 * count:,.{int(count < 20)}f}"
         opening = f"of the {count:,} {self.fit.nouns}"
         if not better + worse:
-            return f"None {opening} lies outside the funnel’s 95% limits; chance alone would put about {chance} there."
+            return f"None {opening} lies outside the funnel’s 95% limits, where {chance}."
         return (
             f"{better + worse:,} {opening} {'lies' if better + worse == 1 else 'lie'} outside the "
-            f"funnel’s 95% limits, {better:,} better and {worse:,} worse than average, where chance "
-            f"alone would put about {chance}. {f'{far:,}' if far else 'None'} "
+            f"funnel’s 95% limits, {better:,} better and {worse:,} worse than average, where "
+            f"{chance}. {f'{far:,}' if far else 'None'} "
             f"{'is' if far < 2 else 'are'} outside its 99.8% limits."
         )
 
