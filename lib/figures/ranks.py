@@ -117,7 +117,7 @@ def all_pairs(fit: BaseFit, ax: Axes | None = None, *, lower_is_better: bool = F
     better = above.T if lower_is_better else above
     np.fill_diagonal(better, np.nan)
 
-    ax = style.axes(ax, height=min(3.6 + 0.1 * n, 6.2))
+    ax = style.axes(ax, height=pairs_height(n))
     colours = _PAIR_COLOURS.with_extremes(bad=style.GREY)
     norm, ends = BoundaryNorm(_PAIR_STEPS, colours.N, clip=True), (0.5, n + 0.5, n + 0.5, 0.5)
     image = ax.imshow(better, colours, norm, interpolation="nearest", extent=ends)
@@ -139,7 +139,7 @@ def all_pairs(fit: BaseFit, ax: Axes | None = None, *, lower_is_better: bool = F
 
 def pairs_height(persons: int) -> float:
     """The height of `all_pairs`, in inches."""
-    return min(3 + 0.12 * persons, 6.6)
+    return min(3.6 + 0.1 * persons, 6.2)
 
 
 def _name_pairs(ax: Axes, names: list[str], better: np.ndarray) -> None:
