@@ -82,6 +82,7 @@ class LeagueColumns(NamedTuple):
     ids: np.ndarray | None
     extras: pd.DataFrame
     halves: UnitHalves | None = None
+    mix: CaseMix | None = None
 
 
 def checked_units(
@@ -120,7 +121,29 @@ def checked_units(
     )
     if halves is not None:
         halves.check(found.estimate, found.se)
-    return found._replace(halves=halves)
+    mix = estimate.mix if isinstance(estimate, League) else _carried_mix(estimate, found)
+    return found._replace(halves=halves, mix=mix)
+
+
+def with_mix(units: pd.DataFrame, mix: CaseMix | None) -> pd.DataFrame:
+    """A table of ids and estimates that carries its case mix, in plain lists among its `attrs`."""
+    if mix is not None:
+        units = units.copy()
+        held = {**mix._asdict(), "id": units["id"], "estimate": units["estimate"]}
+        units.attrs["case_mix"] = {name: np.asarray(x).tolist() for name, x in held.items()}
+    return units
+
+
+def _carried_mix(units: pd.DataFrame, found: LeagueColumns) -> CaseMix | None:
+    """What `with_mix` left, for rows in any order. It says nothing of estimates that changed."""
+    if (held := units.attrs.get("case_mix")) is None:
+        return None
+    ids = units["id"] if "id" in units else units.index
+    rows = pd.Index(held["id"]).get_indexer(ids)
+    if (rows < 0).any() or not np.array_equal(np.array(held["estimate"])[rows], found.estimate):
+        return None
+    mix = CaseMix(tuple(held["names"]), *(np.array(held[x]) for x in CaseMix._fields[1:]))
+    return mix._replace(means=mix.means[rows])
 
 
 def _checked_columns(
@@ -201,5 +224,8 @@ def _numbers(column: ArrayLike, what: str, above: float, names: np.ndarray | Non
         unit = f"in row {row + 1}" if names is None else f'"{names[row]}"'
         found = "missing" if pd.isna(given[row]) else str(given[row])
         need = "a positive number" if above == 0 else "a number"
-        raise InputError(f"The {what} of unit {unit} is {found}. Give {need}, or drop the unit.")
+        way = "drop the unit"
+        if above == 0 and values[row] == 0:
+            way = "if it is that of a rate with no events, fit the counts with lib.fit_counts"
+        raise InputError(f"The {what} of unit {unit} is {found}. Give {need}, or {way}.")
     return values

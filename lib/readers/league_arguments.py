@@ -13,6 +13,8 @@ from lib.data.leagues import FirstArgument, League, LeagueColumns, check_two_uni
 from lib.data.responses import row_numbers
 from lib.data.row_columns import blank_labels, check_spelling, column
 from lib.errors import InputError, as_array, check_type, listing, wrong
+from lib.headings import plain
+from lib.readers.count_cells import is_sum
 from lib.readers.scores.counting.events import checked_events, crude_rates
 from lib.readers.scores.counting.grades import (
     checked_grades,
@@ -22,6 +24,7 @@ from lib.readers.scores.counting.grades import (
 )
 from lib.readers.scores.counting.owners import Owners
 from lib.readers.scores.covariates import Described, check_independent, encoded, named_covariates
+from lib.readers.vocabulary import EVERYBODY
 
 
 def league_of_counts(
@@ -69,6 +72,7 @@ def league_of_counts(
         rows.owners,
         notes,
     )
+    _check_no_total(rows.owners.names, counts)
     others = rows.of_units(["cases", "expected"])
     return League(rows.owners.names, *crude_rates(counts), others, tuple(notes), counts=counts)
 
@@ -109,6 +113,7 @@ def league_of_grades(
     else:
         tally = tally_of_pupils(rows.cells("counts", counts), None, rows.owners)
     grades = checked_grades(tally, rows.covariates(covariates), rows.owners, notes)
+    _check_no_total(rows.owners.names, grades)
     others = rows.of_units([])
     return League(rows.owners.names, *mean_grades(grades), others, tuple(notes), counts=grades)
 
@@ -120,6 +125,16 @@ def unit_covariates(covariates: Any, columns: LeagueColumns) -> Covariates:
     named = named_covariates(covariates)
     cells = {name: column(rows, values, "covariates") for name, values in named.items()}
     return encoded(cells, count, Described("units", lambda some: listing(rows.ids[some])))
+
+
+def _check_no_total(names: np.ndarray | None, counts: Counts | Grades) -> None:
+    """A table's margin would be ranked as a unit, and count everybody twice."""
+    if names is None or len(counts.unit) > len(names):
+        return
+    bounds = np.array([counts.low, counts.high], float).reshape(2, len(names), -1)
+    for at, name in enumerate(names[counts.unit]):
+        if EVERYBODY.fullmatch(plain(name)) and is_sum(bounds, at, np.arange(len(names)) != at):
+            raise InputError(f'"{name}" is the total of the other units. Leave that row out.')
 
 
 def _as_read(
@@ -189,7 +204,7 @@ class _Rows:
         owners = _owners(rows.cells("unit", unit))
         own = None
         if extras is not None and not by_row:
-            own = FirstArgument("unit", pd.RangeIndex(owners.count)).extras(extras, owners.names)
+            own = FirstArgument("unit", pd.RangeIndex(owners.n_units)).extras(extras, owners.names)
         return cls(first, owners, rows.columns, True, own)
 
     def _with(self, more: pd.DataFrame) -> "_Rows":

@@ -10,6 +10,8 @@ from lib.errors import InputError, check_count, check_option, check_switch, wron
 from lib.headings import Names, check_column_name, check_names, entries, matching
 from lib.models.items import item_model
 
+_OF_EVENTS = ("events", "cases", "expected")
+
 
 @dataclass(frozen=True)
 class Options:
@@ -92,15 +94,29 @@ class LeagueOptions:
     se: str | None = None
     unit: str | None = None
     value: str | None = None
-    adjust_for: str | None = None
+    adjust_for: Names = None
     missing: object = None
     decimal: str | None = None
     repeats: str | None = None
     split_by: str | None = None
+    events: str | None = None
+    cases: str | None = None
+    expected: str | None = None
+    grades: Names = None
 
     def __post_init__(self) -> None:
-        for name in ("id", "estimate", "se", "unit", "value", "adjust_for", "split_by"):
+        for name in ("id", "estimate", "se", "unit", "value", "split_by", *_OF_EVENTS):
             check_column_name(name, getattr(self, name))
+        check_names("adjust_for", self.adjust_for)
+        check_names("grades", self.grades)
+        if self.cases is not None and self.expected is not None:
+            raise InputError("Pass --cases or --expected, not both.")
+        kinds = ("estimate", "se"), ("value", "grades"), _OF_EVENTS
+        given = [next((x for x in kind if getattr(self, x) is not None), None) for kind in kinds]
+        if len(flags := [f"--{name}" for name in given if name]) > 1:
+            raise InputError(
+                f"{flags[1]} and {flags[0]} are for different kinds of table: pass one of them."
+            )
         if self.unit and self.id and self.unit != self.id:
             raise InputError("Both --unit and --id name the column of units: pass one.")
         Options(missing=self.missing, repeats=self.repeats)  # which checks these two

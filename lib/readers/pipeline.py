@@ -15,6 +15,7 @@ from lib.readers.layouts.units import find_units
 from lib.readers.options import LeagueOptions, Options
 from lib.readers.scores.answers import score_answers
 from lib.readers.scores.new_answers import score_like
+from lib.readers.scores.unit_counts import count_units
 from lib.readers.scores.unit_estimates import measure_units
 from lib.readers.table.frames import Table, as_table
 
@@ -47,9 +48,10 @@ def to_newcomers(source: Source, like: Responses, options: Options) -> Responses
 
 
 def to_league(source: Source, options: LeagueOptions) -> League:
-    """Estimates with their standard errors."""
+    """Estimates with their standard errors, or counts."""
     notes: list[str] = []
     table = read_table(source, notes)
     layout = find_units(table, options, notes)
-    measured = measure_units(layout, options, notes)
+    measure = count_units if layout.holds in ("events", "grades") else measure_units
+    measured = measure(layout, options, notes)
     return checked_league(measured, notes)

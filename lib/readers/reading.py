@@ -121,7 +121,11 @@ def read_league(
     se: str | None = None,
     unit: str | None = None,
     value: str | None = None,
-    adjust_for: str | None = None,
+    events: str | None = None,
+    cases: str | None = None,
+    expected: str | None = None,
+    grades: Names = None,
+    adjust_for: Names = None,
     split_by: str | None = None,
     missing: object = None,
     decimal: str | None = None,
@@ -129,11 +133,19 @@ def read_league(
 ) -> League:
     """Read a league table from a file or a DataFrame, for `lib.fit_estimates`.
 
-    With one row for each unit, `id`, `estimate` and `se` name the columns, unless their headings
-    are plain. With one row for each observation, name the `unit` and the `value`: the estimates
-    are means, with the variance within units pooled, and `adjust_for` names a covariate to allow
-    for. `decimal` is "." or ",", and is needed only for numbers such as 1,234. The other options
-    are those of `lib.read_responses`.
+    Columns with plain headings need not be named. The table may hold:
+
+    - Estimates: a row for each unit, with its `id`, `estimate` and `se`.
+    - Counts: `events`, out of `cases` or against an `expected` number. A suppressed count such as
+      "<5" or "1-4" is a range. With `unit`, a unit may have several rows.
+    - Counts by grade: `grades` names their columns, lowest first. A column of totals is checked.
+    - Observations: a row for each, with its `unit` and `value`. The estimates are means, with the
+      variance within units pooled. Values of 0 and 1, or yes and no, are fitted as counts. If the
+      values are grades, list these in `grades`, lowest first; "auto" will do for numbers.
+
+    `adjust_for` names covariates to allow for, which may be measures or categories. `decimal` is
+    "." or ",", and is needed only for numbers such as 1,234. The other options are those of
+    `lib.read_responses`.
 
     For `lib.audit`, each unit's observations are divided into an earlier and a later half, in the
     order of the file. `split_by` names a column, such as the class or the year, to order them by
@@ -142,9 +154,25 @@ def read_league(
     >>> table = pd.DataFrame({"school": ["A", "B"], "estimate": ["0,4", "-0,1"], "se": [0.2, 0.3]})
     >>> read_league(table).estimate
     array([ 0.4, -0.1])
+    >>> table = pd.DataFrame({"hospital": ["A", "B"], "deaths": [0, "<5"], "operations": [40, 90]})
+    >>> read_league(table).counts.high
+    array([0, 4])
     """
     options = LeagueOptions(
-        id, estimate, se, unit, value, adjust_for, missing, decimal, repeats, split_by
+        id=id,
+        estimate=estimate,
+        se=se,
+        unit=unit,
+        value=value,
+        events=events,
+        cases=cases,
+        expected=expected,
+        grades=grades,
+        adjust_for=adjust_for,
+        split_by=split_by,
+        missing=missing,
+        decimal=decimal,
+        repeats=repeats,
     )
     return to_league(Source(source, sheet, Encoding.checked(encoding)), options)
 

@@ -18,7 +18,24 @@ ESTIMATE_NAMES = (
     "mean|average|score|value|rate|y",
 )
 SE_NAMES = (r"s ?e[im]?|std? ?err(or)?|standard ?errors?",)
+EVENT_NAMES = (
+    r"((n|no|num|number|total|observed|actual)( of)? )?(events|deaths|died|readmissions|infections"
+    r"|complications|failures|successes|passes|passed|numerator)( observed)?"
+    r"|obs(erved)?( (cases|count|number))?"
+)
+CASE_NAMES = (
+    r"((n|no|num|number|total)( of)? )?(cases|operations|procedures|surgeries|patients|admissions"
+    r"|discharges|births|trials|attempts|entries|candidates|population|denominator)|n|total"
+)
+EXPECTED_NAMES = r"((n|no|number) )?expected( \w+)?|\w+ expected|exp"
+NOT_COUNTS = re.compile(r"%|rate|ratio|per ?cent|pct|prob", re.I)
+_PEOPLE = "pupils|students|candidates|entries"
 TOTAL = re.compile(
-    r"(grand |row )?(totals?|sum|summe|gesamt|insgesamt|totaal|totale)( .*)?|.* total"
-    r"|all( (grades|pupils|students|candidates|entries))?|n|entries|candidates"
+    rf"(grand |row )?(totals?|sum|summe|gesamt|insgesamt|totaal|totale|all)"
+    rf"( (grades|n|count|number|{_PEOPLE}))?"
+)
+SIZE = re.compile(rf"((n|no|number)( of)? )?({_PEOPLE})|n")
+EVERYBODY = re.compile(
+    r"(grand |sub ?)?totals?|(ins)?gesamt|summe|overall|national( total)?"
+    r"|all( (units|hospitals|providers|trusts|sites|schools|authorities|areas|ages|years))?"
 )

@@ -59,7 +59,7 @@ def labels(table: pd.DataFrame, name: str) -> tuple[IntArray, list[str]]:
 
 
 def identified(
-    table: pd.DataFrame, who: str, repeats: str | None, notes: list[str]
+    table: pd.DataFrame, who: str, repeats: str | None, notes: list[str], advice: str = ""
 ) -> tuple[pd.DataFrame, NDArray[np.object_]]:
     """The rows of `table`, one for each id in the column `who`, and those ids."""
     codes, words = labels(table, who)
@@ -73,7 +73,7 @@ def identified(
         raise InputError(
             f'Column "{who}": the id "{twice}" is in rows {rows[0]} and {rows[1]}. Correct it, '
             "name another column with --id, or keep one row with --repeats first or "
-            "--repeats last."
+            f"--repeats last.{advice}"
         )
     rows = listing(table.index[repeated], quote="")
     notes.append(f"Set aside row {rows}: the id is repeated, and its {repeats} row is kept.")

@@ -1,63 +1,116 @@
 """From the rows of a league table to an estimate and a standard error for each unit."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from lib.arrays import IntArray
+from lib.arrays import FloatArray, IntArray
 from lib.cells import distinct, number, token
-from lib.data.leagues import UnitHalves
+from lib.data.case_mix import CaseMix
+from lib.data.counts import Counts, Grades
+from lib.data.leagues import UnitHalves, check_two_units
 from lib.errors import InputError, listing
 from lib.readers.layouts.units import UnitLayout
 from lib.readers.options import LeagueOptions
 from lib.readers.scores.answers import missing_codes
-from lib.readers.scores.decimals import decimal_mark, measurements, ungrouped
-from lib.readers.scores.unit_means import unit_means
-
-
-@dataclass(frozen=True, eq=False)
-class Measured:
-    """One row for each unit: its estimate and standard error, and the columns that go with it."""
-
-    ids: np.ndarray
-    numbers: pd.DataFrame
-    others: pd.DataFrame
-    halves: UnitHalves | None = None
+from lib.readers.scores.counting.events import checked_events
+from lib.readers.scores.counting.grades import checked_grades, grade_points, tally_of_pupils
+from lib.readers.scores.covariates import are_categories, encoded
+from lib.readers.scores.unit_counts import crude
+from lib.readers.scores.unit_means import NoVariance, adjusted_means
+from lib.readers.scores.unit_rows import Measured, UnitRows, complete_rows, is_given
 
 
 def measure_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) -> Measured:
     """Read the numbers, and set aside the rows that lack one."""
-    written, missing = layout.frame[layout.measures], missing_codes(options.missing)
-    decimal = decimal_mark(written, options.decimal, missing)
-    numbers = _complete(measurements(written, decimal, missing, notes), notes)
-    if layout.observations:
-        return _averaged(layout, numbers, notes)
-    return _as_published(layout, numbers, decimal, notes)
+    if layout.holds == "observations":
+        return _averaged(layout, options, notes)
+    rows = complete_rows(layout, layout.measures, {}, options, notes)
+    numbers, errors = rows.cells[layout.measures], layout.measures[1]
+    if (bad := numbers[errors][numbers[errors] <= 0]).size:
+        raise InputError(
+            f'column "{errors}", row {bad.index[0]}: found {bad.iloc[0]:g}, expected a standard '
+            "error above 0. If it is that of a rate with no events, fit the counts themselves, "
+            f"with --events and --cases. If it means missing, pass --missing {bad.iloc[0]:g}."
+        )
+    check_two_units(len(numbers))
+    covariates = encoded(rows.covariates, len(numbers), rows.owners.described())
+    estimate, se = numbers.to_numpy().T
+    variance = max(estimate.var(), (se**2).min())
+    mix = CaseMix.of_units(covariates, variance) if covariates.names else None
+    return Measured(rows.ids, numbers, rows.others, mix=mix)
 
 
-def _averaged(layout: UnitLayout, numbers: pd.DataFrame, notes: list[str]) -> Measured:
-    kept, by = layout.frame.index.isin(numbers.index), layout.split_by
-    outcome, *covariate = layout.measures
-    units = unit_means(
-        layout.ids[kept],
-        numbers[outcome],
-        numbers[covariate[0]] if covariate else None,
-        None if by is None else _in_order(layout.frame.loc[kept, by]),
-    )
-    allowing = f', allowing for "{covariate[0]}"' if covariate else ""
-    notes.append(
-        f'Took the mean of "{outcome}" for each "{layout.who}"{allowing}, from {len(numbers):,} '
-        "rows. Standard errors use the variance within units, pooled."
-    )
+def _averaged(layout: UnitLayout, options: LeagueOptions, notes: list[str]) -> Measured:
+    rows, values, counts = _observed(layout, options, notes)
+    outcome, by = layout.measures[0], layout.split_by
+    check_two_units(rows.owners.n_units)
+    if counts is None:
+        covariates = encoded(rows.covariates, len(values), rows.owners.described())
+        notes.append(
+            f'Took the mean of "{outcome}" for each "{layout.who}", from {len(values):,} rows. '
+            "Standard errors use the variance within units, pooled."
+        )
+    else:
+        covariates = counts.covariates
+        what = "events" if isinstance(counts, Counts) else "grades"
+        notes.append(
+            f'Counted the {what} in "{outcome}" for each "{layout.who}", from {len(values):,} rows.'
+        )
+    if layout.others:
+        notes.append(f"Not used: {listing(layout.others, len(layout.others))}.")
+    clusters = None if by is None else _in_order(layout.frame.loc[rows.cells.index, by])
+    try:
+        units, mix = adjusted_means(rows.ids, values, covariates, clusters)
+    except NoVariance:
+        if counts is None:
+            raise
+        return crude(counts, rows.owners, pd.DataFrame({"n": np.bincount(counts.unit)}))
     if (halves := UnitHalves.of(units, by)) is None:
         notes.append(
             f'The rows run as if sorted by "{outcome}", so their two halves cannot audit the '
             "errors. Give them in their original order, or name a column to split them by."
         )
-    if layout.others:
-        notes.append(f"Not used: {listing(layout.others, len(layout.others))}.")
-    return Measured(units.id.to_numpy(object), units[["estimate", "se"]], units[["n"]], halves)
+    ids, numbers = units.id.to_numpy(object), units[["estimate", "se"]]
+    return Measured(ids, numbers, units[["n"]], halves, counts, mix if counts is None else None)
+
+
+def _observed(
+    layout: UnitLayout, options: LeagueOptions, notes: list[str]
+) -> tuple[UnitRows, FloatArray, Counts | Grades | None]:
+    """The complete rows and their values, and their counts if they are events or grades."""
+    outcome, missing = layout.measures[0], missing_codes(options.missing)
+    cells = layout.frame[outcome]
+    events = layout.only_events or (layout.grades is None and _are_events(cells, missing))
+    if layout.grades is None and not events:
+        given = cells[is_given(cells, missing)]
+        if len(given) and are_categories(given.astype(object).map(token)):
+            raise InputError(
+                f'column "{outcome}", expected numbers, but found {listing(distinct(given)[1])}. '
+                'If these are grades, list them from the lowest, as in --grades "C,B,A". Write '
+                "an event as 1 or yes, and none as 0 or no."
+            )
+        rows = complete_rows(layout, [outcome], {}, options, notes)
+        return rows, rows.cells[outcome].to_numpy(float), None
+    rows = complete_rows(layout, [], {outcome: is_given(cells, missing)}, options, notes)
+    if events:
+        counts = checked_events(
+            rows.cells[outcome], None, True, rows.covariates, rows.owners, notes
+        )
+        return rows, (counts.low + counts.high) / 2, counts
+    tally = tally_of_pupils(rows.cells[outcome], layout.grades or None, rows.owners)
+    grades = checked_grades(tally, rows.covariates, rows.owners, notes)
+    return rows, grades.low @ grade_points(grades.labels), grades
+
+
+def _are_events(cells: pd.Series, missing: Collection[str]) -> bool:
+    """Whether every value is 0 or 1, or a word for one of them."""
+    values = cells.unique()
+    if pd.api.types.is_numeric_dtype(cells) and len(values) > 3 + len(missing):
+        return False
+    words = (word for word in map(token, values.tolist()) if word and word not in missing)
+    return all(number(word) in (0, 1) for word in words)
 
 
 def _in_order(cells: pd.Series) -> IntArray:
@@ -70,31 +123,3 @@ def _in_order(cells: pd.Series) -> IntArray:
         )
     order = np.lexsort([np.array(words), np.array(list(map(number, words)))])
     return np.argsort(order)[codes]
-
-
-def _as_published(
-    layout: UnitLayout, numbers: pd.DataFrame, decimal: str, notes: list[str]
-) -> Measured:
-    ids, errors = layout.ids, layout.measures[1]
-    if (bad := numbers[errors][numbers[errors] <= 0]).size:
-        raise InputError(
-            f'column "{errors}", row {bad.index[0]}: found {bad.iloc[0]:g}, expected a standard '
-            f"error above 0. If it means missing, pass --missing {bad.iloc[0]:g}."
-        )
-    kept = layout.frame.index.isin(numbers.index)
-    if layout.who is not None and not kept.all():
-        notes.append(f"Not ranked, and not in the results: {listing(ids[~kept], len(ids))}.")
-    others = layout.frame.loc[kept, layout.others]
-    if decimal == ",":
-        others = pd.DataFrame({name: ungrouped(others[name]) for name in others})
-    return Measured(ids[kept], numbers, others)
-
-
-def _complete(numbers: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    blank = numbers.isna().any(axis=1)
-    if blank.all():
-        raise InputError(f"No row has a number in each of {listing(numbers.columns)}.")
-    if blank.any():
-        rows = listing(numbers.index[blank], quote="")
-        notes.append(f"Set aside row {rows}: no number in one of {listing(numbers.columns)}.")
-    return numbers[~blank]

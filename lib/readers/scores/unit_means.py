@@ -1,30 +1,32 @@
 """From one row for each observation to an estimate and standard error for each unit."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from lib.arrays import BoolArray, FloatArray, IntArray
+from lib.data.case_mix import CaseMix, Covariates
 from lib.errors import InputError
+from lib.readers.scores.covariates import independent_columns
 
 _SORTED = 0.75  # the share of the steps from row to row that go one way, in rows sorted by value
 
 
-def unit_means(
-    unit: ArrayLike,
-    value: ArrayLike,
-    covariate: ArrayLike | None = None,
-    cluster: IntArray | None = None,
-) -> pd.DataFrame:
-    """Each unit's mean, as the columns id, estimate, se and n, in order of first appearance.
+class NoVariance(InputError):
+    """No unit's observations differ, which leaves means without errors. Counts still have them."""
 
-    The variance within units is pooled: a unit's own would be zero or undefined when it is small,
-    and would pass for precision. A `covariate` is allowed for by its slope within units, which
-    gives value added at the covariate's overall mean. The slope's own error is not counted.
 
-    Three more columns describe the halves of each unit's rows, in their own order or in that of
-    `cluster`, whose rows stay together. Neighbouring rows are the likeliest to share a class or a
-    year, which a random division would hide. Rows that are sorted by value get no halves.
+class UnitMeans(NamedTuple):
+    """A row for each unit, and how the estimates depend on the slopes of any covariates."""
+
+    table: pd.DataFrame
+    mix: CaseMix | None
+
+
+def unit_means(unit: ArrayLike, value: ArrayLike) -> pd.DataFrame:
+    """The table of `adjusted_means`, without covariates.
 
     >>> unit_means(["a", "a", "b", "b", "c"], [1.0, 3.0, 6.0, 4.0, 9.0]).round(2)
       id  estimate    se  n  first_half  second_half  n_first
@@ -32,33 +34,51 @@ def unit_means(
     1  b       5.0  1.00  2         6.0          4.0        1
     2  c       9.0  1.41  1         NaN          9.0        0
     """
+    return adjusted_means(unit, value, Covariates.none(np.size(value))).table
+
+
+def adjusted_means(
+    unit: ArrayLike, value: ArrayLike, covariates: Covariates, cluster: IntArray | None = None
+) -> UnitMeans:
+    """Each unit's mean, as the columns id, estimate, se and n, in order of first appearance.
+
+    The variance within units is pooled: a unit's own would be zero or undefined when it is small,
+    and would pass for precision. Covariates are allowed for by their slopes within units, which
+    gives value added at their overall means. The slopes' error is in the `mix`, not in se. A
+    covariate of whole units has no such slope, and is left to the fit.
+
+    Three more columns describe the halves of each unit's rows, in their own order or in that of
+    `cluster`, whose rows stay together. Neighbouring rows are the likeliest to share a class or a
+    year, which a random division would hide. Rows that are sorted by value get no halves.
+    """
     codes, ids = pd.factorize(np.asarray(unit, dtype=object))
-    n = np.bincount(codes)
-    y = given = np.asarray(value, dtype=float)
-    freedom = len(y) - len(n) - (covariate is not None)
-
-    def within(values: np.ndarray) -> np.ndarray:
-        return values - (np.bincount(codes, values) / n)[codes]
-
-    if covariate is not None:
-        x = np.asarray(covariate, dtype=float)
-        if np.allclose(within(x), 0, atol=1e-12 * np.abs(x).max()):
-            raise InputError("The covariate does not vary within units, so it has no slope there.")
-        y = y - (x - x.mean()) * (within(x) @ y) / (within(x) @ within(x))
-    if freedom < 1 or np.allclose(within(y), 0, atol=1e-12 * np.abs(y).max()):
-        raise InputError(
+    n, given = np.bincount(codes), np.asarray(value, dtype=float)
+    x = covariates.values - covariates.values.mean(axis=0)
+    means = pd.DataFrame(x).groupby(codes).mean().to_numpy(float)
+    inner = x - means[codes]
+    inner[:, np.abs(inner).max(axis=0) <= 1e-12 * np.abs(covariates.values).max(axis=0)] = 0
+    varying, slopes = independent_columns(inner), np.zeros(x.shape[1])
+    sizes = np.linalg.norm(inner[:, varying], axis=0)
+    slopes[varying] = np.linalg.lstsq(inner[:, varying] / sizes, given - given.mean())[0] / sizes
+    y = given - x @ slopes
+    estimate, freedom = np.bincount(codes, y) / n, len(y) - len(n) - len(varying)
+    residual = y - estimate[codes]
+    if freedom < 1 or np.allclose(residual, 0, atol=1e-12 * np.abs(given).max()):
+        raise NoVariance(
             "Standard errors need observations that differ within a unit, and there are none. "
             "Give several rows for each unit, or a column of standard errors."
         )
-    variance = within(y) @ within(y) / freedom
-    estimate = np.bincount(codes, y) / n
+    variance, mix = residual @ residual / freedom, None
+    if covariates.names:
+        information, covariance = inner.T @ inner / variance, x.T @ x / len(x) / given.var()
+        mix = CaseMix(covariates.names, slopes, means, 0 * slopes, information, covariance)
     units = pd.DataFrame({"id": ids, "estimate": estimate, "se": np.sqrt(variance / n), "n": n})
     if cluster is None and (_sorted_within(codes, given) or _sorted_within(codes, y)):
-        return units
+        return UnitMeans(units, mix)
     first = _first_half(codes, np.arange(len(y)) if cluster is None else cluster)
     for name, half in (("first_half", first), ("second_half", ~first)):
         units[name] = pd.Series(y[half]).groupby(codes[half]).mean()
-    return units.assign(n_first=np.bincount(codes[first], minlength=len(n)))
+    return UnitMeans(units.assign(n_first=np.bincount(codes[first], minlength=len(n))), mix)
 
 
 def _sorted_within(units: IntArray, values: FloatArray) -> bool:

@@ -22,19 +22,17 @@ def checked_events(
     covariates: Mapping[str, pd.Series],
     owners: Owners,
     notes: list[str],
-    decimal: str = ".",
-    keyword: str = "covariates",
 ) -> Counts:
     """The counts in these cells. Without an `exposure`, each row is one case.
 
     A row with nobody in it is set aside, if its unit has others.
     """
-    check_two_units(owners.count)
-    low, high = (x[:, 0] for x in count_ranges(events.to_frame(), owners, notes, decimal))
+    check_two_units(owners.n_units)
+    low, high = (x[:, 0] for x in count_ranges(events.to_frame(), owners, notes))
     if exposure is None:
         size = np.ones(len(events))
     elif of_cases:
-        size = exact_counts(exposure, owners, decimal).astype(float)
+        size = exact_counts(exposure, owners).astype(float)
     else:
         size = _expected(exposure, owners)
     if of_cases:
@@ -62,7 +60,7 @@ def checked_events(
         )
     owners, kept = owners.without(empty, "no cases", notes), ~empty
     cells = {name: x[kept] for name, x in covariates.items()}
-    mix = encoded(cells, len(owners.unit), owners.described(keyword))
+    mix = encoded(cells, len(owners.unit), owners.described())
     return Counts(owners.unit, low[kept], high[kept], size[kept], of_cases, mix)
 
 

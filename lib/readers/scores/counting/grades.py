@@ -12,12 +12,14 @@ from lib.data.counts import Grades
 from lib.data.leagues import check_two_units
 from lib.errors import InputError, listing
 from lib.headings import plain
+from lib.readers.count_cells import is_sum, table_limits
 from lib.readers.scores.counting.owners import Owners
-from lib.readers.scores.counting.ranges import Ranges, count_ranges, limits
+from lib.readers.scores.counting.ranges import Ranges, count_ranges
 from lib.readers.scores.covariates import encoded
-from lib.readers.vocabulary import TOTAL
+from lib.readers.vocabulary import SIZE, TOTAL
 
 MOST_GRADES = 40
+_NO_ACCIDENT = 5  # rows in which a pattern must hold
 
 
 class Tally(NamedTuple):
@@ -27,21 +29,16 @@ class Tally(NamedTuple):
     labels: Sequence[str]
 
 
-def is_total(heading: str) -> bool:
-    """Whether a column so headed adds up the others. Among single letters, N is a grade."""
-    return heading != "N" and TOTAL.fullmatch(plain(heading)) is not None
-
-
-def tally_of_columns(
-    cells: pd.DataFrame, owners: Owners, notes: list[str], decimal: str = "."
-) -> Tally:
+def tally_of_columns(cells: pd.DataFrame, owners: Owners, notes: list[str]) -> Tally:
     """From a column for each grade. A column of totals is checked, and narrows any ranges."""
-    totals = [x for x in cells if is_total(x) or (x == "N" and _adds_up(cells, x, decimal))]
+    totals = _totals(cells, owners.decimal or ".")
     labels = [x for x in cells if x not in totals]
     _check_number(len(labels))
-    low, high = count_ranges(cells[labels], owners, notes, decimal)
+    low, high = count_ranges(cells[labels], owners, notes)
+    if not totals:
+        _check_not_percentages(high.sum(axis=1), len(labels))
     for name in totals:
-        total = count_ranges(cells[[name]], owners, [], decimal)
+        total = count_ranges(cells[[name]], owners, [])
         least, most = low.sum(axis=1, keepdims=True), high.sum(axis=1, keepdims=True)
         for row in np.flatnonzero((total.high < least) | (total.low > most))[:1]:
             added = " to ".join(dict.fromkeys(f"{x[row, 0]:,}" for x in (least, most)))
@@ -58,10 +55,32 @@ def tally_of_columns(
     return Tally(Ranges(low, high), labels)
 
 
-def _adds_up(cells: pd.DataFrame, name: str, decimal: str) -> bool:
-    """Whether a column is at least the sum of the others, in every row."""
-    least = cells.map(lambda cell: max(limits(text(cell), decimal)[0], 0))
-    return bool((2 * least[name] >= least.sum(axis=1)).all())
+def _totals(cells: pd.DataFrame, decimal: str) -> list[str]:
+    """The columns headed as totals, or else an outer one that is the sum of the others.
+
+    Among letters, N may be a grade.
+    """
+    names = list(cells)
+    headed = [
+        x for x in names if TOTAL.fullmatch(plain(x)) or SIZE.fullmatch(plain(x)) and x != "N"
+    ]
+    if headed or len(names) < 3:
+        return headed
+    bounds = table_limits(cells, decimal).transpose(0, 2, 1)
+    for at, name in enumerate(names):
+        likely = name == "N" or (at in (0, len(names) - 1) and len(cells) >= _NO_ACCIDENT)
+        if likely and is_sum(bounds, at, np.arange(len(names)) != at):
+            return [name]
+    return []
+
+
+def _check_not_percentages(sizes: IntArray, grades: int) -> None:
+    """Rounded percentages add up to 100 or nearly. Units of exactly 100 may be a design."""
+    if len(sizes) >= 2 * _NO_ACCIDENT and np.ptp(sizes) and np.abs(sizes - 100).max() <= grades / 2:
+        raise InputError(
+            "Every row adds up to about 100, as percentages do. Give the numbers in each grade. "
+            'If these are the numbers, add a column "Total" with their sum.'
+        )
 
 
 def tally_of_pupils(cells: pd.Series, order: Sequence[str] | None, owners: Owners) -> Tally:
@@ -118,10 +137,9 @@ def checked_grades(
     covariates: Mapping[str, pd.Series],
     owners: Owners,
     notes: list[str],
-    keyword: str = "covariates",
 ) -> Grades:
     """Without the grades that nobody has, nor the empty rows of units that have others."""
-    check_two_units(owners.count)
+    check_two_units(owners.n_units)
     (low, high), labels = tally.counts, np.array(tally.labels, object)
     size, used = high.sum(axis=1), high.any(axis=0)
     for row in np.flatnonzero((owners.total(size) == 0)[owners.unit])[:1]:
@@ -132,7 +150,7 @@ def checked_grades(
     notes.append(f"The grades, from the lowest: {listing(labels[used], MOST_GRADES)}.")
     owners, kept = owners.without(size == 0, "nobody in any grade", notes), size > 0
     cells = {name: x[kept] for name, x in covariates.items()}
-    mix = encoded(cells, len(owners.unit), owners.described(keyword))
+    mix = encoded(cells, len(owners.unit), owners.described())
     return Grades(owners.unit, low[kept][:, used], high[kept][:, used], tuple(labels[used]), mix)
 
 

@@ -11,20 +11,24 @@ from lib.readers.scores.covariates import Described
 
 
 class Owners(NamedTuple):
-    """Each row's `unit`, the units' `names` if they have any, and the rows' `numbers` from 1."""
+    """Each row's `unit`, the units' `names` if they have any, and the rows' `numbers` from 1.
+
+    Rows from a file have its `decimal` mark, and their messages may name the reader's options.
+    """
 
     unit: IntArray
     names: np.ndarray | None
     numbers: IntArray
+    decimal: str | None = None
 
     @classmethod
-    def of(cls, names: np.ndarray, numbers: IntArray) -> "Owners":
+    def of(cls, names: np.ndarray, numbers: IntArray, decimal: str) -> "Owners":
         """From each row's name. The units are in the order of their first rows."""
         unit, units = pd.factorize(names)
-        return cls(unit, units, numbers)
+        return cls(unit, units, numbers, decimal)
 
     @property
-    def count(self) -> int:
+    def n_units(self) -> int:
         """The number of units."""
         return int(self.unit.max(initial=-1)) + 1
 
@@ -38,7 +42,7 @@ class Owners(NamedTuple):
             return f"row {self.numbers[row]}"
         return f'row {self.numbers[row]} (unit "{self.names[self.unit[row]]}")'
 
-    def described(self, keyword: str = "covariates") -> Described:
+    def described(self) -> Described:
         """For messages about the rows' covariates."""
 
         def named(some: BoolArray) -> str:
@@ -46,13 +50,13 @@ class Owners(NamedTuple):
             more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
             return ", ".join(map(self.place, rows[:3])) + more
 
-        return Described("rows", named, keyword)
+        return Described("rows", named, "--adjust-for" if self.decimal else "covariates")
 
     def without(self, empty: BoolArray, why: str, notes: list[str]) -> "Owners":
         """The other rows, among which every unit must still have one."""
         if empty.any():
             notes.append(f"Set aside row {listing(self.numbers[empty], quote='')}: {why}.")
-        return Owners(self.unit[~empty], self.names, self.numbers[~empty])
+        return self._replace(unit=self.unit[~empty], numbers=self.numbers[~empty])
 
     def shared(self, columns: pd.DataFrame) -> pd.DataFrame:
         """The columns that are the same in all of each unit's rows, with a row for each unit."""

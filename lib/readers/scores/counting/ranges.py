@@ -1,23 +1,25 @@
 """Cells that hold a count, or the range in which a suppressed count lies."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lib.arrays import FloatArray, IntArray
-from lib.cells import distinct, number, text, token
+from lib.arrays import BoolArray, FloatArray, IntArray
+from lib.cells import distinct, text
 from lib.data.counts import WIDEST_RANGE
 from lib.errors import InputError, listing
+from lib.readers.count_cells import GROUPED, column_limits
 from lib.readers.scores.counting.owners import Owners
 
-_BELOW = re.compile(r"(<=|=<|≤|⩽|<|(?:fewer|less)than|under)(\d{1,9})")
-_BETWEEN = re.compile(r"(\d{1,9})(?:[-‐‒–—−]|to)(\d{1,9})")
-_GROUPED = {".": r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
 _LARGEST = 1e12
 _HOW = 'If it was suppressed, write the range that it lies in, such as "<5" or "1-4".'
+_EXACT = "Give the exact number, or leave the row out."
+_BLANK = "If it means none, write 0. "
+_NOT_WHOLE = "but a count is a whole number. Give the count itself, not a rate or a weighted total."
+_POINT = 'but a count has no decimals. If the point marks thousands, pass --decimal ",".'
+_TOO_WIDE = f"but a range may hold at most {WIDEST_RANGE} values. Narrow it, or leave the row out."
 
 
 class Ranges(NamedTuple):
@@ -32,30 +34,12 @@ class Ranges(NamedTuple):
         return (self.low + self.high) / 2
 
 
-def limits(cell: str, decimal: str = ".") -> tuple[float, float]:
-    """The least and the most that a cell stands for: −∞ if only the most is given, NaN for neither.
-
-    >>> [limits(cell) for cell in ("1,200", "< 5", "≤5", "1–4", "yes", "*")]
-    [(1200.0, 1200.0), (-inf, 4.0), (-inf, 5.0), (1.0, 4.0), (1.0, 1.0), (nan, nan)]
-    """
-    word = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell).casefold())
-    if below := _BELOW.fullmatch(word.strip("[]()")):
-        return -np.inf, float(below[2]) - (below[1] not in ("<=", "=<", "≤", "⩽"))
-    if between := _BETWEEN.fullmatch(word.strip("[]()")):
-        return float(between[1]), float(between[2])
-    if re.fullmatch(_GROUPED[decimal], word):
-        word = word.replace("," if decimal == "." else ".", "")
-    return (number(token(word)),) * 2
-
-
-def count_ranges(
-    cells: pd.DataFrame, owners: Owners, notes: list[str], decimal: str = "."
-) -> Ranges:
+def count_ranges(cells: pd.DataFrame, owners: Owners, notes: list[str]) -> Ranges:
     """The counts as (row, column).
 
     Most publishers print a zero, which discloses nobody. So "<5" starts at 1 if any cell is 0.
     """
-    found = [_column(column, owners, decimal) for _, column in cells.items()]
+    found = [_column(column, owners) for _, column in cells.items()]
     low, high = np.transpose(found, (1, 2, 0))
     if (below := np.isinf(low)).any():
         zeros = bool((high[~below] == 0).any())
@@ -71,48 +55,41 @@ def count_ranges(
     return Ranges(low.astype(np.int64), high.astype(np.int64))
 
 
-def exact_counts(cells: pd.Series, owners: Owners, decimal: str = ".") -> IntArray:
+def exact_counts(cells: pd.Series, owners: Owners) -> IntArray:
     """Counts that may not be ranges, such as the numbers of cases."""
-    return _column(cells, owners, decimal, "Give the exact number, or leave the row out.")[
-        0
-    ].astype(np.int64)
+    return _column(cells, owners, exact=True)[0].astype(np.int64)
 
 
-def _column(cells: pd.Series, owners: Owners, decimal: str, exact: str = "") -> FloatArray:
-    """The limits of each cell, as (2, row). If ranges are refused, `exact` is the way out."""
-    if pd.api.types.is_numeric_dtype(cells):
-        low = high = cells.to_numpy(float, na_value=np.nan)
-    else:
-        codes, words = distinct(cells, lambda x: text(x) if isinstance(x, str) else _stored(x))
-        low, high = np.array([limits(word, decimal) for word in words]).T[:, codes]
-    whole = np.round(high)
+def _column(cells: pd.Series, owners: Owners, exact: bool = False) -> FloatArray:
+    """The limits of each cell, as (2, row). An `exact` count may not be a range."""
+    low, high = column_limits(cells, owners.decimal or ".")
+    how, finite = _EXACT if exact else _HOW, np.where(np.isfinite(high), high, 0)
+    unknown = ' If it is not known, pass --missing "{}".' if owners.decimal else ""
     faults = (
-        (~np.isfinite(high), f"expected a count. {exact or _HOW}"),
-        (high < 0, f"but a count cannot be negative. {exact or _HOW}"),
-        (np.abs(np.nan_to_num(high) - np.nan_to_num(whole)) > 1e-6, _NOT_WHOLE),
+        (_pointed(cells, owners), _POINT),
+        (~np.isfinite(high), f"expected a count. {how}{unknown}"),
+        (high < 0, f"but a count cannot be negative. {how}{unknown}"),
+        (np.abs(finite - np.round(finite)) > 1e-6, _NOT_WHOLE),
         (high > _LARGEST, "which is too large for a count."),
         (low > high, 'but a range must start with its lower end, as in "1-4".'),
-        ((low < high) & bool(exact), f"but this count cannot be a range. {exact}"),
-        (
-            high >= np.maximum(low, 0) + WIDEST_RANGE,
-            f"but a range may hold at most {WIDEST_RANGE} values. Narrow it, or leave the row out.",
-        ),
+        ((low < high) & exact, f"but this count cannot be a range. {how}{unknown}"),
+        (high >= np.maximum(low, 0) + WIDEST_RANGE, _TOO_WIDE),
     )
     for bad, why in faults:
         for row in np.flatnonzero(bad)[:1]:
             cell = text(cells.iloc[row])
-            found = f'"{cell}"' if cell else "a blank"
-            if why == _NOT_WHOLE and isinstance(cells.iloc[row], str):
-                why += ' If the point marks thousands, pass --decimal ",".' * bool(
-                    re.fullmatch(_GROUPED[","], cell)
-                )
-            raise InputError(f'column "{cells.name}", {owners.place(row)}: found {found}, {why}')
-    return np.array([np.round(low), whole])
+            found = (
+                f'"{cell}", {why.format(cell)}' if cell else f"a blank. {_BLANK * (not exact)}{how}"
+            )
+            raise InputError(f'column "{cells.name}", {owners.place(row)}: found {found}')
+    return np.round([low, high])
 
 
-_NOT_WHOLE = "but a count is a whole number. Give the count itself, not a rate or a weighted total."
-
-
-def _stored(cell: object) -> str:
-    """A cell that is not text, in a spelling whose point cannot be taken to mark thousands."""
-    return f"{cell:.15e}" if isinstance(cell, float) else text(cell)
+def _pointed(cells: pd.Series, owners: Owners) -> BoolArray:
+    """A file's cells such as 1.000 or 1.200, among others that have no decimals."""
+    if owners.decimal != "." or pd.api.types.is_numeric_dtype(cells):
+        return np.zeros(len(cells), bool)
+    codes, words = distinct(cells, lambda cell: text(cell) if isinstance(cell, str) else "")
+    grouped = np.array([re.fullmatch(GROUPED[","], word) is not None for word in words])
+    decimals = all(word.endswith(".000") for word in words)
+    return grouped[codes] & (not decimals)
