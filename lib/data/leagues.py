@@ -138,8 +138,7 @@ def _carried_mix(units: pd.DataFrame, found: LeagueColumns) -> CaseMix | None:
     """What `with_mix` left, for rows in any order. It says nothing of estimates that changed."""
     if (held := units.attrs.get("case_mix")) is None:
         return None
-    ids = units["id"] if "id" in units else units.index
-    rows = pd.Index(held["id"]).get_indexer(ids)
+    rows = pd.Index(held["id"]).get_indexer(units.get("id", units.index))
     if (rows < 0).any() or not np.array_equal(np.array(held["estimate"])[rows], found.estimate):
         return None
     mix = CaseMix(tuple(held["names"]), *(np.array(held[x]) for x in CaseMix._fields[1:]))

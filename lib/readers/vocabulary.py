@@ -28,7 +28,7 @@ CASE_NAMES = (
     r"|discharges|births|trials|attempts|entries|candidates|population|denominator)|n|total"
 )
 EXPECTED_NAMES = r"((n|no|number) )?expected( \w+)?|\w+ expected|exp"
-NOT_COUNTS = re.compile(r"%|rate|ratio|per ?cent|pct|prob", re.I)
+NOT_COUNTS = re.compile(r"%|(?<![a-z])(rates?|ratio|per ?cent(age)?|pct)(?![a-z])", re.I)
 _PEOPLE = "pupils|students|candidates|entries"
 TOTAL = re.compile(
     rf"(grand |row )?(totals?|sum|summe|gesamt|insgesamt|totaal|totale|all)"
@@ -37,5 +37,5 @@ TOTAL = re.compile(
 SIZE = re.compile(rf"((n|no|number)( of)? )?({_PEOPLE})|n")
 EVERYBODY = re.compile(
     r"(grand |sub ?)?totals?|(ins)?gesamt|summe|overall|national( total)?"
-    r"|all( (units|hospitals|providers|trusts|sites|schools|authorities|areas|ages|years))?"
+    r"|all( (units|hospitals|providers|trusts|sites|centres|schools|authorities|areas|ages|years))?"
 )

@@ -22,11 +22,10 @@ def without_totals(
     table: pd.DataFrame,
     who: str | None,
     counts: list[str],
-    strata: list[str],
     options: LeagueOptions,
     notes: list[str],
 ) -> pd.DataFrame:
-    """Set aside the totals of all units, of runs of units, and of one unit's `strata`."""
+    """Set aside the totals of all units, of runs of units, and of one unit's strata."""
     if table.empty:
         return table
     bounds = table_limits(table[counts], "," if options.decimal == "," else ".")
@@ -37,7 +36,7 @@ def without_totals(
             if row > start and is_sum(bounds, row, (start <= rows) & (rows < row) & ~aside):
                 aside[row], start = True, row + 1
         unit = distinct(table[who])[0]
-        for name in strata:
+        for name in table.columns.drop([who, *counts]) if options.unit else ():
             whole = _labelled(table[name], EVERYBODY) & ~aside
             for own in pd.Series(unit).groupby(unit).indices.values() if whole.any() else ():
                 parts = ~(whole | aside)[own]
@@ -55,5 +54,7 @@ def without_totals(
 
 
 def _labelled(cells: pd.Series, pattern: re.Pattern[str]) -> BoolArray:
+    if pd.api.types.is_numeric_dtype(cells):
+        return np.zeros(len(cells), bool)
     codes, words = distinct(cells)
     return np.array([pattern.fullmatch(plain(word)) is not None for word in words])[codes]

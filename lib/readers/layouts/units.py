@@ -118,7 +118,7 @@ def _rows(
     if who is not None:
         table = without_summaries(table, {who}, notes)
     if counts:
-        table = without_totals(table, who, counts, free if options.unit else [], options, notes)
+        table = without_totals(table, who, counts, options, notes)
     if who is None:
         return table, row_numbers(len(table)).astype(object), None
     if options.unit:

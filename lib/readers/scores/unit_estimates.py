@@ -16,10 +16,10 @@ from lib.readers.options import LeagueOptions
 from lib.readers.scores.answers import missing_codes
 from lib.readers.scores.counting.events import checked_events
 from lib.readers.scores.counting.grades import checked_grades, grade_points, tally_of_pupils
-from lib.readers.scores.covariates import are_categories, encoded
+from lib.readers.scores.covariates import encoded
 from lib.readers.scores.unit_counts import crude
 from lib.readers.scores.unit_means import NoVariance, adjusted_means
-from lib.readers.scores.unit_rows import Measured, UnitRows, complete_rows, is_given
+from lib.readers.scores.unit_rows import Measured, UnitRows, are_words, complete_rows, is_given
 
 
 def measure_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) -> Measured:
@@ -84,8 +84,8 @@ def _observed(
     cells = layout.frame[outcome]
     events = layout.only_events or (layout.grades is None and _are_events(cells, missing))
     if layout.grades is None and not events:
-        given = cells[is_given(cells, missing)]
-        if len(given) and are_categories(given.astype(object).map(token)):
+        if are_words(cells, missing) and are_words(cells.map(token), missing):
+            given = cells[is_given(cells, missing)]
             raise InputError(
                 f'column "{outcome}", expected numbers, but found {listing(distinct(given)[1])}. '
                 'If these are grades, list them from the lowest, as in --grades "C,B,A". Write '

@@ -50,6 +50,19 @@ def is_given(cells: pd.Series, missing: Collection[str]) -> BoolArray:
     return np.array([bool(word) and word not in missing for word in words], bool)[codes]
 
 
+def are_words(cells: pd.Series, missing: Collection[str]) -> bool:
+    """Whether most of the cells that are given are not numbers. A file's may be categorical."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return False
+    given = cells[is_given(cells, missing)].astype(object)
+    return len(given) > 0 and are_categories(given)
+
+
+def _are_numbered_categories(cells: pd.Series) -> bool:
+    kind = cells.dtype
+    return isinstance(kind, pd.CategoricalDtype) and pd.api.types.is_numeric_dtype(kind.categories)
+
+
 def complete_rows(
     layout: UnitLayout,
     numeric: list[str],
@@ -61,11 +74,10 @@ def complete_rows(
     frame, missing, present = layout.frame, missing_codes(options.missing), dict(given)
     for name in layout.covariates:
         cells = frame[name]
-        if not pd.api.types.is_numeric_dtype(cells):
-            coded = ~is_given(cells, missing) & is_given(cells, ())
-            if (filled := is_given(cells, missing)).any() and are_categories(cells[filled]):
-                codes, words = distinct(cells)
-                present[name] = ~(blank_labels(words)[codes] | coded)
+        if are_words(cells, missing) or _are_numbered_categories(cells):
+            codes, words = distinct(cells)
+            coded = np.array([token(word) in {*missing} - {""} for word in words])
+            present[name] = ~(blank_labels(words) | coded)[codes]
     measured = [name for name in layout.covariates if name not in present]
     decimal = decimal_mark(frame[numeric + measured], options.decimal, missing)
     cells = frame[layout.measures + layout.covariates].copy()
