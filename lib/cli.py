@@ -53,6 +53,8 @@ _EXAMPLES = {
     "league": """examples:
   rankbook league schools.csv --estimate mean --se std_error --out results
   rankbook league pupils.xlsx --unit school --value exam --adjust-for intake --out results
+  rankbook league surgery.csv --events deaths --cases operations --lower-is-better --out results
+  rankbook league grades.csv --grades U,E,D,C,B,A --out results
   rankbook league waits.csv --lower-is-better --bottom 5 --out results
 """,
     "score": """example:
@@ -146,7 +148,9 @@ def parser() -> argparse.ArgumentParser:
     _add(report, "with --rank groups", WORDING)
     _add(report, "the sampling design", SAMPLE)
     _add(report, "forms and years", LINKING)
-    league = command("league", "rank schools or other units from estimates", "FILE --out DIR ")
+    league = command(
+        "league", "rank schools or other units from estimates or counts", "FILE --out DIR "
+    )
     _add(league, "reading the file", FILE | UNITS)
     for ranking, model, cuts, content in (
         (report, MODEL, SCORE_CUTS, TEST_CONTENT),

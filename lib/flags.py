@@ -50,9 +50,17 @@ ITEMS: Flags = {
 UNITS: Flags = {
     "estimate": ("the column of estimates", _COLUMN),
     "se": ("the column of their standard errors", _COLUMN),
-    "unit": ("with one row for each observation: the column of units", _COLUMN),
-    "value": ("with one row for each observation: the column to average", _COLUMN),
-    "adjust_for": ("with one row for each observation: a covariate, for value added", _COLUMN),
+    "unit": ("with several rows for each unit: the column of units", _COLUMN),
+    "value": ("with one row for each observation: the column to average, or of 0 and 1", _COLUMN),
+    "events": ('the column that counts deaths, passes or other events; "<5" is a range', _COLUMN),
+    "cases": ("the column of the numbers that the events are out of, for rates", _COLUMN),
+    "expected": ("the column of the numbers of events expected, for ratios", _COLUMN),
+    "grades": (
+        "the columns of counts by grade, lowest first; with --value, the grades that it takes, "
+        "such as U,C,B,A, or auto for numbers",
+        _NAMES,
+    ),
+    "adjust_for": ("measures or categories to allow for, as case mix or for value added", _NAMES),
     "split_by": ("with one row for each observation: a class or year, for the audit", _COLUMN),
     "decimal": ("the decimal mark, if 1,234 leaves it in doubt", {"metavar": "MARK"}),
 }

@@ -82,7 +82,6 @@ class LeagueColumns(NamedTuple):
     ids: np.ndarray | None
     extras: pd.DataFrame
     halves: UnitHalves | None = None
-    mix: CaseMix | None = None
 
 
 def checked_units(
@@ -121,8 +120,7 @@ def checked_units(
     )
     if halves is not None:
         halves.check(found.estimate, found.se)
-    mix = estimate.mix if isinstance(estimate, League) else _carried_mix(estimate, found)
-    return found._replace(halves=halves, mix=mix)
+    return found._replace(halves=halves)
 
 
 def with_mix(units: pd.DataFrame, mix: CaseMix | None) -> pd.DataFrame:
@@ -134,12 +132,14 @@ def with_mix(units: pd.DataFrame, mix: CaseMix | None) -> pd.DataFrame:
     return units
 
 
-def _carried_mix(units: pd.DataFrame, found: LeagueColumns) -> CaseMix | None:
-    """What `with_mix` left, for rows in any order. It says nothing of estimates that changed."""
-    if (held := units.attrs.get("case_mix")) is None:
+def mix_of(units: object) -> CaseMix | None:
+    """A league's case mix, or what `with_mix` left in a table whose estimates have not changed."""
+    if isinstance(units, League):
+        return units.mix
+    if not isinstance(units, pd.DataFrame) or (held := units.attrs.get("case_mix")) is None:
         return None
     rows = pd.Index(held["id"]).get_indexer(units.get("id", units.index))
-    if (rows < 0).any() or not np.array_equal(np.array(held["estimate"])[rows], found.estimate):
+    if (rows < 0).any() or not np.array_equal(np.array(held["estimate"])[rows], units["estimate"]):
         return None
     mix = CaseMix(tuple(held["names"]), *(np.array(held[x]) for x in CaseMix._fields[1:]))
     return mix._replace(means=mix.means[rows])

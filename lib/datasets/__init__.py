@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from lib.data.case_mix import Covariates
+from lib.data.leagues import with_mix
 from lib.data.responses import Responses
 from lib.datasets.catalogue import INTAKE, LEAGUES, TESTS
 from lib.errors import InputError, check_option, check_switch
@@ -13,7 +15,7 @@ from lib.readers.files.opening import Source
 from lib.readers.league_arguments import league_of_counts, league_of_grades
 from lib.readers.options import Options
 from lib.readers.pipeline import to_responses
-from lib.readers.scores.unit_means import unit_means
+from lib.readers.scores.unit_means import adjusted_means
 from lib.readers.table.frames import Table
 
 _SHIPPED = Path(__file__).parent / "shipped"
@@ -77,12 +79,12 @@ def league(name: str, *, adjusted: bool = False) -> Any:
     """A league table for `lib.fit_estimates`.
 
     A table of means is a DataFrame with the columns id, estimate and se. If they are means of
-    observations, n follows, and three columns for `lib.audit`; see `unit_means` for the method.
+    observations, n follows, and three columns for `lib.audit`; see `adjusted_means` for the method.
     "hospitals", "melanoma" and "chemistry" are each a `League` that holds its counts, which are
     then fitted exactly, as by `lib.fit_counts` or `lib.fit_grades`.
 
     With `adjusted`, the results are value added: they allow for the pupils' intake, or for the
-    patients' case mix.
+    patients' case mix. A DataFrame carries the slope's error to the fit in its `attrs`.
 
     >>> list(league("london_schools", adjusted=True))
     ['id', 'estimate', 'se', 'n', 'first_half', 'second_half', 'n_first']
@@ -105,4 +107,6 @@ def league(name: str, *, adjusted: bool = False) -> Any:
             return league_of_counts(outcome, unit=unit, covariates=covariates)
         case "chemistry":
             return league_of_grades(outcome, unit=unit, covariates=covariates)
-    return unit_means(unit, outcome, None if covariates is None else covariates.iloc[:, 0])
+    names = INTAKE[name] if adjusted else []
+    intake = Covariates(rows[names].to_numpy(float), tuple(names))
+    return with_mix(*adjusted_means(unit, outcome, intake))

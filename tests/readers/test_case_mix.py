@@ -6,7 +6,7 @@ import pytest
 
 import lib
 from lib import InputError
-from lib.data.leagues import checked_units
+from lib.data.leagues import mix_of
 
 
 def pupils(seed=1):
@@ -73,9 +73,9 @@ def test_a_data_set_carries_its_mix_while_its_estimates_stand():
     rows = lib.datasets.observations("london_schools")
     mix = lib.read_league(rows, unit="school", value="normexam", adjust_for="standLRT").mix
     table = lib.datasets.league("london_schools", adjusted=True)
-    carried = checked_units(table[:9:-1], None, None, None).mix
+    carried = mix_of(table[:9:-1])
     assert carried.means == pytest.approx(mix.means[:9:-1])
     assert carried.information == pytest.approx(mix.information)
     changed = table[["id", "estimate", "se"]].assign(estimate=-table.estimate)
-    assert checked_units(changed, None, None, None).mix is None
+    assert mix_of(changed) is None
     assert len(pd.concat([table, lib.datasets.league("us_high_schools", adjusted=True)])) == 225

@@ -176,6 +176,14 @@ def test_units_of_all_or_no_events_need_no_variance(league):
     assert list(found.estimate) == [0, 1] and (found.se > 0).all()
 
 
+def test_names_are_found_after_the_counts_and_must_be_spelt_alike(league):
+    assert list(league("deaths,cases,area\n1,9,Ash\n2,9,Elm\n").ids) == ["Ash", "Elm"]
+    text = "deaths,cases,area\n1,9,Ash\n2,9,Elm\n3,9,{}\n"
+    assert "nearly alike" in repr(league(text.format("Elm."), unit="area"))
+    with pytest.raises(InputError, match="two spellings"):
+        league(text.format("ELM"), unit="area")
+
+
 def test_flags_of_two_kinds_are_refused(league):
     for options in ({"cases": "a", "expected": "b"}, {"events": "a", "se": "b"}):
         with pytest.raises(InputError, match="not both|pass one"):

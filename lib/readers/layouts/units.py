@@ -1,5 +1,6 @@
 """The units of a league table: one row for each, or several."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lib.cells import text
+from lib.cells import distinct, text
 from lib.data.responses import row_numbers
+from lib.data.row_columns import check_spelling
 from lib.errors import InputError, listing
 from lib.headings import column_for, entries, in_order_named, named, plain
 from lib.readers.layouts.count_columns import event_columns, has_counts
@@ -21,6 +23,7 @@ from lib.readers.table.frames import Table
 from lib.readers.vocabulary import ESTIMATE_NAMES, ID_NAMES, SE_NAMES, TOTAL, UNIT_NAMES
 
 _WHO = (ID_NAMES[0], *UNIT_NAMES, *ID_NAMES[1:])
+_NOT_SPLIT = "--split-by: this needs a row for each observation. Name --unit and --value too."
 _ROLES = ("estimate", "se", "value", "events", "cases", "expected", "split_by")
 
 
@@ -49,6 +52,8 @@ class UnitLayout:
 def find_units(table: Table, options: LeagueOptions, notes: list[str]) -> UnitLayout:
     """The units in `table`. Decisions go into `notes`."""
     frame = table.frame
+    if options.split_by and not (options.unit or options.value or options.adjust_for):
+        raise InputError(_NOT_SPLIT)
     covariates = in_order_named(options.adjust_for, list(frame.columns), "--adjust-for")
     roles = [("--unit" if options.unit else "--id", options.unit or options.id)]
     roles += [(f"--{name.replace('_', '-')}", getattr(options, name)) for name in _ROLES]
@@ -58,9 +63,7 @@ def find_units(table: Table, options: LeagueOptions, notes: list[str]) -> UnitLa
     if layout.holds == "observations":
         return replace(layout, covariates=covariates)
     if options.split_by:
-        raise InputError(
-            "--split-by: this needs a row for each observation. Name --unit and --value too."
-        )
+        raise InputError(_NOT_SPLIT)
     others = [name for name in frame.columns if name in {*layout.others, *covariates}]
     return replace(layout, covariates=covariates, others=others)
 
@@ -115,6 +118,9 @@ def _rows(
     who = _take(free, options.unit or options.id, "--unit" if options.unit else "--id", _WHO)
     if who is None and table.columns[0] in free:
         who = free.pop(0)
+    if who is None and counts and (who := next((x for x in free if _are_names(table[x])), None)):
+        free.remove(who)
+        notes.append(f'Took the names from "{who}".')
     if who is not None:
         table = without_summaries(table, {who}, notes)
     if counts:
@@ -122,13 +128,22 @@ def _rows(
     if who is None:
         return table, row_numbers(len(table)).astype(object), None
     if options.unit:
-        return table, _each_rows_unit(table, who), who
+        return table, _each_rows_unit(table, who, notes), who
     several = " If a unit has several rows, name its column with --unit." if counts else ""
     return *identified(table, who, options.repeats, notes, several), who
 
 
-def _each_rows_unit(table: pd.DataFrame, who: str) -> NDArray[np.object_]:
+def _are_names(cells: pd.Series) -> bool:
+    words = distinct(cells)[1]
+    return len(words) == len(cells) and all(any(map(str.isalpha, word)) for word in words)
+
+
+def _each_rows_unit(table: pd.DataFrame, who: str, notes: list[str]) -> NDArray[np.object_]:
     codes, words = labels(table, who)
+    check_spelling(f'column "{who}"', words)
+    bare = pd.Index([unicodedata.normalize("NFKC", word).rstrip(".,;") for word in words])
+    if (alike := bare.duplicated(keep=False)).any():
+        notes.append(f"Ranked apart, though spelt nearly alike: {listing(np.array(words)[alike])}.")
     return np.array(words, object)[codes]
 
 
@@ -193,5 +208,5 @@ def _observations(
     if options.grades is not None:
         grades = [x.strip() for entry in entries(options.grades) for x in text(entry).split(",")]
         grades = [] if grades == ["auto"] else grades
-    ids = _each_rows_unit(table, who)
+    ids = _each_rows_unit(table, who, notes)
     return UnitLayout("observations", table, ids, who, [outcome], free, [], split_by, grades=grades)
