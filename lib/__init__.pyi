@@ -30,11 +30,15 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .fits.base import Difference as Difference
 from .fits.fitting import fit as fit
-from .fits.fitting import fit_estimates as fit_estimates
 from .fits.grouping.league import GroupFit as GroupFit
 from .fits.item import Fit as Fit
-from .fits.league import LeagueFit as LeagueFit
 from .fits.loading import load as load
+from .fits.units.counts import CountFit as CountFit
+from .fits.units.estimates import LeagueFit as LeagueFit
+from .fits.units.fitting import fit_counts as fit_counts
+from .fits.units.fitting import fit_estimates as fit_estimates
+from .fits.units.fitting import fit_grades as fit_grades
+from .fits.units.grades import GradeFit as GradeFit
 from .linking.anchors import Anchors as Anchors
 from .linking.gain import Gain as Gain
 from .models.priors import DirichletProcess as DirichletProcess

@@ -173,7 +173,7 @@ import sys, warnings
 import numpy as np
 import lib
 from lib.models.priors import resolve_prior
-from lib.sampler.evidence.estimates import EstimateEvidence
+from lib.sampler.evidence.units import UnitEvidence
 from lib.sampler.evidence.responses import ResponseEvidence
 from lib.sampler.items.tallies import reduce_responses
 from lib.sampler.population_prior import tabulate
@@ -184,7 +184,7 @@ for fit in map(lib.load, sys.argv[1:]):
         data = fit.responses.scores, fit.responses.max_scores, fit.model
         evidence = ResponseEvidence.of(reduce_responses(*data)[0])
     else:
-        evidence = EstimateEvidence(fit.estimate, fit.se)
+        evidence = UnitEvidence(fit.table.units)
     chains = start.start_chains(evidence, tabulate(resolve_prior("adaptive", 8), 8), 1, 1)
     warmup._retune(chains, warmup._mean_curvature(chains), chains.states[0].live_atoms)
     print(*chains.sample(2).log_likelihood[0])

@@ -1,8 +1,10 @@
 """Covariates, and all that a league table needs to know of them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from lib.arrays import FloatArray
 
@@ -40,3 +42,10 @@ class CaseMix(NamedTuple):
         count, means = len(covariates.names), covariates.values - covariates.values.mean(axis=0)
         covariance, zeros = means.T @ means / len(means) / variance, np.zeros(count)
         return cls(covariates.names, zeros, means, zeros, np.zeros((count, count)), covariance)
+
+    @classmethod
+    def joined(cls, mixes: Sequence["CaseMix"]) -> "CaseMix":
+        """Several sets of covariates of the same units, of which only one varies within them."""
+        names, slopes, means, scores, informations, covariances = zip(*mixes, strict=True)
+        first = sum(names, ()), np.concatenate(slopes), np.hstack(means), np.concatenate(scores)
+        return cls(*first, block_diag(*informations), block_diag(*covariances))

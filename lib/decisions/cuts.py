@@ -57,5 +57,5 @@ def locate(fit: BaseFit, target: SelectionTarget) -> tuple[Cut, FloatArray | flo
 
 
 def _share(fit: BaseFit, theta: float, target: SelectionTarget) -> float:
-    below = float(density_and_cdf(fit.population, np.array([theta]))[1].mean())
+    below = float(density_and_cdf(fit.population, fit.transform.inverse([theta]))[1].mean())
     return below if target.is_low else 1 - below

@@ -213,12 +213,14 @@ class BaseFit(RankedFit):
         """G's density and CDF with pointwise bands, at `theta` or over its central 99.8 %."""
         table.interval_ends(level)
         points = None if theta is None else as_numbers("theta", theta).ravel()
-        return population.distribution_table(self.population, self.limits, level, points)
+        given = self.population, self.population_limits, level, points
+        return population.distribution_table(*given, self.transform)
 
     def population_cdf(self, theta: ArrayLike) -> FloatArray:
         """The posterior mean of the share of the population below `theta`."""
         points = as_numbers("theta", theta)
-        _, cdf = population.density_and_cdf(self.population, points.ravel(), self.limits)
+        inner = self.transform.inverse(points.ravel())
+        _, cdf = population.density_and_cdf(self.population, inner, self.population_limits)
         return cdf.mean(axis=0).reshape(points.shape)[()]
 
     def groups(self, *by: Any, **options: Any) -> Any:
@@ -238,7 +240,9 @@ class BaseFit(RankedFit):
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
-        return description.facts(self, self._quartiles.mean(axis=(0, 1)), self._parameter_table)
+        return description.facts(
+            self, self.transform(self._quartiles.mean(axis=(0, 1))), self._parameter_table
+        )
 
     @cached_property
     def default_audit(self) -> Audit | None:

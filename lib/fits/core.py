@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lib.arrays import IntArray
 from lib.errors import check_option, check_switch, wrong
+from lib.likelihoods.transform import IDENTITY, Transform
 from lib.linking.forms import FORMS
 from lib.linking.link import Link
 from lib.models.priors import Prior
@@ -65,6 +66,7 @@ class FitCore(ABC):
     extras: pd.DataFrame
     sample: Sample | None = None
     link: Link | None = None
+    transform: Transform = IDENTITY  # from the scale of G to that of the results
 
     @property
     @abstractmethod
@@ -104,6 +106,11 @@ class FitCore(ABC):
     def limits(self) -> Limits:
         """The range within which θ is reported, as `low` and `high`; infinite if there is none."""
         return self.posteriors.limits
+
+    @property
+    def population_limits(self) -> Limits:
+        """The same on the scale of G."""
+        return Limits(*map(float, self.transform.inverse(self.limits)))
 
     @property
     def n_persons(self) -> int:

@@ -1,4 +1,4 @@
-"""Fitting a model: to item responses, or to estimates with standard errors."""
+"""Fitting a model to item responses."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from lib.data.leagues import League, checked_units
 from lib.data.responses import Responses
 from lib.dependence.given import BundlesLike, check_bundles, named_bundles
 from lib.dependence.result import Dependence
@@ -20,21 +19,17 @@ from lib.fits.core import Settings
 from lib.fits.item import Fit
 from lib.fits.keywords.anchors import AnchorsLike, resolve_anchors
 from lib.fits.keywords.columns import named_columns
-from lib.fits.league import LeagueFit, with_year
 from lib.fits.regression.covariates import covariates_of
 from lib.fits.regression.terms import Groups, Terms
-from lib.fits.stopping import Run, progress_bar, sample_until_precise
+from lib.fits.stopping import Run
 from lib.models.items import item_model
-from lib.models.priors import Prior, resolve_prior
+from lib.models.priors import Prior
 from lib.posterior.blocks import affordable
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.membership import ColumnLike
 from lib.readers.reading import as_responses
-from lib.sampler.draws import Draws
-from lib.sampler.evidence.estimates import EstimateEvidence
 from lib.sampler.items.tallies import reduce_responses
 from lib.sampler.run.warmup import WARMUP
-from lib.sampler.sampling import warmed_chains
 from lib.survey.design import ColumnsLike, sample_of
 
 _RETEST_DRAWS = 400
@@ -172,67 +167,3 @@ def _with_retest(fitted: Fit, retest: float) -> Fit:
     variance = day_variance(reliability_with, retest, float(np.mean(fitted.sitting_sds**2)))
     stated = replace(fitted.dependence, retest=retest, day_variance=variance)
     return fitted.changed(dependence=stated)
-
-
-def fit_estimates(
-    estimate: League | pd.DataFrame | ArrayLike,
-    se: ArrayLike | None = None,
-    prior: str | Prior = "adaptive",
-    *,
-    ids: ArrayLike | None = None,
-    extras: pd.DataFrame | None = None,
-    retest: float | None = None,
-    seed: int = 1,
-    chains: int = 4,
-    draws: int | None = None,
-    warmup: int | None = None,
-    on_unconverged: str = "raise",
-    progress: bool | None = None,
-) -> LeagueFit:
-    """Fit a league table: units whose estimates are normal around their true values.
-
-    The priors are set on the standardised estimates, so the units of measurement change nothing,
-    and the true values may all be equal.
-
-    In place of `estimate` and `se`, pass a whole table from `lib.read_league` or
-    `lib.datasets.league`. One that was made from observations can then be audited.
-
-    Standard errors cannot show how units vary from year to year. `retest` states the correlation
-    between two years' estimates. The variance that it leaves unexplained is added to every unit's
-    error, and the results are then about the part of each value that lasts.
-
-    `ids` names the units; a Series indexed by names gives its own. `extras` are further columns for
-    `persons()`. Series and `extras` are matched to `estimate` by index, lists and arrays by
-    position. The other options are those of `fit`.
-
-    >>> import lib
-    >>> schools = lib.datasets.league("london_schools")
-    >>> league = lib.fit_estimates(schools.estimate, schools.se, ids=schools.id)
-    >>> len(league.persons())
-    65
-    >>> round(lib.fit_estimates(schools, retest=0.7).reliability.empirical, 1)
-    0.7
-    """
-    run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
-    if retest is not None:
-        check_share("retest", retest, 0.7)
-        retest = float(retest)
-    values, given, names, extras, halves = checked_units(estimate, se, ids, extras)
-    errors = with_year(values, given, retest)
-    resolved = resolve_prior(prior, len(values))
-    order = np.lexsort([errors, values])  # so that the order of the rows changes nothing
-    ordered, ordered_errors = values[order], errors[order]
-    centre, unit = ordered.mean(), max(ordered.std(), np.median(errors))
-    settings = Settings(seed=int(seed), warmup=int(run.warmup))
-
-    def as_fit(sampled: Draws) -> LeagueFit:
-        rescaled = replace(sampled, means=centre + unit * sampled.means, sds=unit * sampled.sds)
-        ran = replace(settings, restarts=warmed.restarts)
-        return LeagueFit(values, given, names, prior, rescaled, ran, extras, halves, retest)
-
-    with progress_bar(progress) as show:
-        standard = (ordered - centre) / unit, ordered_errors / unit
-        warmed = warmed_chains(
-            EstimateEvidence(*standard), resolved, seed, chains, run.warmup, show
-        )
-        return sample_until_precise(warmed, as_fit, run)

@@ -6,9 +6,11 @@ from typing import get_args
 from lib.fits import storage
 from lib.fits.grouping.league import GroupFit
 from lib.fits.item import Fit
-from lib.fits.league import LeagueFit
+from lib.fits.units.counts import CountFit
+from lib.fits.units.estimates import LeagueFit
+from lib.fits.units.grades import GradeFit
 
-AnyFit = Fit | LeagueFit | GroupFit
+AnyFit = Fit | LeagueFit | CountFit | GradeFit | GroupFit
 KINDS: dict[str, type[AnyFit]] = {each.kind: each for each in get_args(AnyFit)}
 
 

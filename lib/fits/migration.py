@@ -8,12 +8,14 @@ import numpy as np
 
 from lib.arrays import MISSING, BoolArray, ScoreArray
 from lib.data.booklets import find_forms
+from lib.data.case_mix import CaseMix, Covariates
 from lib.data.coding import Origin
 from lib.data.who_was_asked import NO_NAME, Forms
 from lib.dependence.result import Dependence
 from lib.fits.answers.packing import pack_dependence, pack_standards
 from lib.fits.kind import Arrays
 from lib.fits.standards import Standards
+from lib.likelihoods.table import Table
 
 # Format 1 says how its table was read only in its notes, which had these words.
 _ORIGIN_NOTES = (
@@ -63,6 +65,18 @@ def from_format_2(arrays: Arrays, description: dict[str, Any]) -> None:
         none = pack_dependence(Dependence())
         arrays |= {name: values for name, (_, values) in none.arrays.items()}
         description |= none.description
+
+
+def from_format_3(arrays: Arrays, description: dict[str, Any]) -> None:
+    """Add, in place, what format 4 has. Earlier leagues had one population and no covariates."""
+    if description["kind"] == "estimates":
+        estimate, by_draw = arrays["estimate"], arrays["log_likelihood"].shape
+        none = CaseMix.of_units(Covariates.none(len(estimate)), 1.0)
+        table = Table.of_estimates(estimate, arrays["se"], description.get("retest"), none).table
+        packed, about = table.pack()
+        arrays |= {name: values for name, (_, values) in packed.items()}
+        arrays |= {"size_slopes": np.zeros((*by_draw, 2)), "slopes": np.zeros((*by_draw, 0))}
+        description |= about
 
 
 def _forms_as_filled(

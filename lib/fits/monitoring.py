@@ -24,7 +24,7 @@ class MonitoredFit(FitKind):
     def _quartiles(self) -> FloatArray:
         levels = np.array(list(_QUARTILES.values()))
         found = population.mixture_quantiles(population.mixtures(self.population), levels)
-        return found.reshape(*self.draws.shape, len(levels)).clip(*self.limits)
+        return found.reshape(*self.draws.shape, len(levels)).clip(*self.population_limits)
 
     @cached_property
     def posterior(self) -> "xr.Dataset":
@@ -66,7 +66,7 @@ class MonitoredFit(FitKind):
 
     @cached_property
     def _population_moments(self) -> tuple[FloatArray, FloatArray]:
-        return population.population_moments(self.population, self.limits)
+        return population.population_moments(self.population, self.population_limits)
 
     def monitored(self) -> tuple[list[str], FloatArray]:
         """The names of the parameters in `diagnostics`, and their draws as (chain, draw, name)."""

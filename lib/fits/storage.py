@@ -23,14 +23,14 @@ from lib.data.nouns import Noun
 from lib.errors import InputError, as_path
 from lib.fits.core import Settings
 from lib.fits.kind import FitKind, Saved
-from lib.fits.migration import from_format_1, from_format_2
+from lib.fits.migration import from_format_1, from_format_2, from_format_3
 from lib.fits.monitoring import MonitoredFit
 from lib.models.priors import DirichletProcess
 from lib.writing import check_free, staged
 
 Kind = TypeVar("Kind", bound=FitKind)
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Raise this when older code could misread a file, and keep a file of each version as a test."""
 
 _LAST_AXIS = {
@@ -144,6 +144,8 @@ def _unpacked(stored: xr.Dataset, written_as: int) -> Saved:
         from_format_1(array, description)
     if written_as <= 2:
         from_format_2(array, description)
+    if written_as <= 3:
+        from_format_3(array, description)
     settings, prior = Settings(**description["settings"]), description["prior"]
     prior = prior if isinstance(prior, str) else DirichletProcess(**prior)
     columns = pd.read_parquet(io.BytesIO(array["persons_parquet"].tobytes()))

@@ -39,6 +39,26 @@ class EffectPrior(NamedTuple):
 
 EFFECT_PRIOR = EffectPrior()
 
+
+class SizePrior(NamedTuple):
+    """How a league's population changes with one SD of the log standard errors.
+
+    Its location, in SDs of the estimates, and its log spread each have the slope
+    scale · sinh(`tails` · u), with u standard normal. So half of the prior is on slopes too small
+    to matter, and yet a strong dependence is hardly shrunk.
+    """
+
+    location: float = 0.1
+    log_spread: float = 0.05
+    tails: float = 1.5
+
+    def slopes(self, u: FloatArray) -> FloatArray:
+        """The two slopes, from pairs on the last axis."""
+        return np.sinh(self.tails * u) * [self.location, self.log_spread]
+
+
+SIZE_PRIOR = SizePrior()
+
 # A floating base measure has a normal centre and a half-normal spread, which can be near zero.
 CENTRE_VARIANCE = 3.0
 SPREAD_VARIANCE = 1.0

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from lib.arrays import FloatArray
 from lib.jit import kernel
+from lib.likelihoods.transform import IDENTITY, Transform
 from lib.models.priors import Mixture
 from lib.posterior.waist import UNLIMITED, Grid, Limits
 from lib.sampler.draws import Draws
@@ -147,19 +148,27 @@ def _without_spikes(draws: Draws, limits: Limits) -> Draws:
 
 
 def distribution_table(
-    draws: Draws, limits: Limits, level: float, theta: FloatArray | None
+    draws: Draws,
+    limits: Limits,
+    level: float,
+    values: FloatArray | None,
+    transform: Transform = IDENTITY,
 ) -> pd.DataFrame:
-    """The posterior mean of G's density and CDF, with pointwise bands."""
-    if theta is None:
+    """The posterior mean of G's density and CDF, with pointwise bands, on the reported scale."""
+    if values is not None:
+        theta = transform.inverse(values)
+    else:
         low, high = central_range(draws, 0.998).clip(*limits)
         lower, upper = central_range(draws, 0.5)
         # Points thin out in the tails, which can be hundreds of times as long as the body.
         centre, core = (lower + upper) / 2, 2 * (upper - lower)
         first, last = np.arcsinh(np.array([low - centre, high - centre]) / core)
         theta = (centre + core * np.sinh(np.linspace(first, last, _POINTS))).clip(low, high)
-    columns = {"theta": theta}
-    for name, values in zip(("density", "cdf"), density_and_cdf(draws, theta, limits), strict=True):
-        lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        columns |= {name: values.mean(axis=0), f"{name}_lower": lower, f"{name}_upper": upper}
+        values = transform(theta)
+    columns, slope = {"theta": values}, np.maximum(transform.slope(theta), 1e-300)
+    density, cdf = density_and_cdf(draws, theta, limits)
+    for name, drawn in (("density", density / slope), ("cdf", cdf)):
+        lower, upper = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        columns |= {name: drawn.mean(axis=0), f"{name}_lower": lower, f"{name}_upper": upper}
     smooth = density_and_cdf(_without_spikes(draws, limits), theta, limits)[0]
-    return pd.DataFrame(columns | {"density": smooth.mean(axis=0)})
+    return pd.DataFrame(columns | {"density": smooth.mean(axis=0) / slope})

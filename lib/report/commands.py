@@ -13,12 +13,13 @@ from numba.core import event
 from lib.decisions.selection import select, unconverged
 from lib.errors import ConvergenceError, InputError, as_path
 from lib.fits.base import BaseFit
-from lib.fits.fitting import fit, fit_estimates
+from lib.fits.fitting import fit
 from lib.fits.keywords.anchors import is_saved_fit
 from lib.fits.loading import load
 from lib.fits.regression.terms import Groups
 from lib.fits.standards import Standards
 from lib.fits.stopping import way_out
+from lib.fits.units.fitting import fit_estimates
 from lib.readers.reading import read_league, read_responses
 from lib.report.folder import DIAGNOSTICS, PRODUCTS, check_content, write_report
 from lib.report.groups import cautioned_league

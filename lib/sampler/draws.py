@@ -116,3 +116,17 @@ class RegressionDraws(ItemDraws):
     def without_effects(self) -> ItemDraws:
         """The items, and the G of e."""
         return ItemDraws(**{x.name: vars(self)[x.name] for x in fields(ItemDraws)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnitDraws(Draws):
+    """Draws of a league table, in which G is the population of units of middling precision."""
+
+    size_slopes: FloatArray  # β and γ of `UnitModel`; zero if precision is taken not to matter
+    slopes: FloatArray  # of the covariates
+
+    @classmethod
+    def plain(cls, draws: Draws) -> "UnitDraws":
+        """Every unit comes from G itself."""
+        none = np.zeros((*draws.shape, 2))
+        return cls(**vars(draws), size_slopes=none, slopes=none[..., :0])

@@ -21,15 +21,17 @@ from lib.errors import check_count
 from lib.fits.base import BaseFit
 from lib.fits.core import Settings
 from lib.fits.item import Fit
-from lib.fits.league import LeagueFit
+from lib.fits.units.estimates import LeagueFit
+from lib.likelihoods.table import Table
 from lib.models.items import Items, item_model
 from lib.models.priors import ITEM_PRIOR, Adaptive, DirichletProcess, Mixture, Prior, resolve_prior
 from lib.posterior.sampled import sample_abilities
 from lib.sampler.draws import ItemDraws
-from lib.sampler.evidence.estimates import EstimateEvidence
 from lib.sampler.evidence.responses import ResponseEvidence
+from lib.sampler.evidence.units import UnitEvidence
 from lib.sampler.items.tallies import reduce_responses
 from lib.sampler.sampling import warmed_chains
+from lib.sampler.units.model import UnitModel
 from lib.studies.runner import Runner
 from lib.studies.uniformity import uniformity_p
 
@@ -173,12 +175,13 @@ def _league(scenario: Scenario, seed: int, rng: np.random.Generator) -> _Case:
         np.geomspace(0.3, 1, scenario.persons),
     )
     estimate = rng.normal(theta, se)
-    draws = warmed_chains(EstimateEvidence(estimate, se), prior, seed, chains=1).sample(
+    table = Table(UnitModel.normal(estimate, se), np.array([estimate, se]), 0 * se)
+    draws = warmed_chains(UnitEvidence(table.units), prior, seed, chains=1).sample(
         LEVELS - 1, scenario.thin
     )
     return _Case(
         _World(None, population, theta),
-        LeagueFit(estimate, se, None, prior, draws, Settings()),
+        LeagueFit(table, prior, draws, Settings()),
         lambda world: {"log-likelihood": -(((estimate - world.theta) / se) ** 2).sum() / 2},
     )
 

@@ -18,7 +18,8 @@ from lib.data.simulate import draw_scores
 from lib.decisions.selection import select
 from lib.decisions.tiers import tiers
 from lib.fits.base import BaseFit
-from lib.fits.fitting import fit, fit_estimates
+from lib.fits.fitting import fit
+from lib.fits.units.fitting import fit_estimates
 from lib.models.forms import as_items
 from lib.posterior.blocks import recycled_draws
 from lib.posterior.sampled import sample_abilities, sample_ranks

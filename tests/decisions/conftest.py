@@ -7,7 +7,7 @@ import lib
 from lib.data.responses import Responses
 from lib.fits.core import Settings
 from lib.fits.item import Fit
-from lib.fits.league import LeagueFit
+from lib.fits.units.estimates import LeagueFit
 from lib.models.items import item_model
 from lib.sampler.draws import Draws, ItemDraws
 

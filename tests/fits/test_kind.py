@@ -15,7 +15,8 @@ from lib.fits.kind import Packed, ShownInput
 from lib.posterior.item_fit import item_fit
 from lib.posterior.moments import averages
 from lib.posterior.suppliers.league import LeaguePosteriors
-from lib.sampler.draws import Draws
+from lib.sampler.draws import Draws, UnitDraws
+from lib.sampler.units.model import UnitModel
 
 EVENTS = np.array([4, 9, 25, 25, 49, 100, 144, 400])
 
@@ -33,7 +34,8 @@ class CountFit(BaseFit):
 
     @cached_property
     def posteriors(self):
-        return LeaguePosteriors(np.sqrt(self.events), np.full(len(self.events), 0.5), self.draws)
+        units = UnitModel.normal(np.sqrt(self.events), np.full(len(self.events), 0.5))
+        return LeaguePosteriors(units, UnitDraws.plain(self.draws))
 
     @property
     def classes(self):

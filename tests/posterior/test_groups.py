@@ -5,18 +5,13 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.fits.core import Settings
-from lib.fits.league import LeagueFit
 from lib.posterior.groups import member_means
-from lib.sampler.draws import Draws
+from tests.fixtures.leagues import league as written_league
 
 
 def league(estimate, centres):
     """Units with a standard error of 1, from N(centre, 1) with one centre for each draw."""
-    means = np.reshape(centres, (1, -1, 1))
-    ones = np.ones_like(means)
-    draws = Draws(weights=ones, means=means, sds=ones, log_likelihood=ones[..., 0])
-    return LeagueFit(estimate, np.ones(len(estimate)), None, "gaussian", draws, Settings())
+    return written_league(estimate, np.ones(len(estimate)), 1, np.reshape(centres, (-1, 1)), 1)
 
 
 def test_small_and_large_groups_share_the_uncertainty_of_g():

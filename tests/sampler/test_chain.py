@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 from lib.models.priors import CLUSTER_TARGETS, Gaussian, elicit, resolve_prior
-from lib.sampler.evidence.estimates import EstimateEvidence
+from lib.sampler.evidence.units import UnitEvidence
 from lib.sampler.run.diagnostics import mcse_mean
 from lib.sampler.sampling import prior_chains, warmed_chains
+from lib.sampler.units.model import UnitModel
 
 
 def assert_mean(values, expected):
@@ -44,7 +45,9 @@ def test_adaptive_prior_is_recovered():
 
 @pytest.mark.parametrize("prior", [Gaussian(), elicit("focused", 50)], ids=["gaussian", "focused"])
 def test_league_prior_is_recovered(prior):
-    chains = warmed_chains(EstimateEvidence(np.array([-1.0, 1.0]), np.full(2, 1e6)), prior, seed=1)
+    chains = warmed_chains(
+        UnitEvidence(UnitModel.normal(np.array([-1.0, 1.0]), np.full(2, 1e6))), prior, seed=1
+    )
     draws = chains.sample(4000)
     log_sd = stats.halfnorm.expect(np.log) + stats.invgamma(2.01, scale=1.01).expect(np.log) / 2
     assert_mean((draws.weights * np.log(draws.sds)).sum(axis=2), log_sd)

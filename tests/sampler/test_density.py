@@ -6,10 +6,11 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from lib.models.items import MODELS, Items
-from lib.sampler.evidence.estimates import NormalLikelihood
+from lib.sampler.evidence.units import UnitEvidence
 from lib.sampler.moves.density import log_density
 from lib.sampler.moves.state import copied, displace, refresh
 from lib.sampler.seam import Marginal, atom_gradient, marginal
+from lib.sampler.units.model import UnitModel
 
 
 def log_likelihood(state):
@@ -135,7 +136,7 @@ def assert_gradients(target, state, atol):
 def test_league_likelihood_and_gradient():
     rng = np.random.default_rng(0)
     estimates, variances = rng.normal(size=30), rng.uniform(0.01, 2, 30)
-    evidence = NormalLikelihood(estimates, variances)
+    evidence = UnitEvidence(UnitModel.normal(estimates, np.sqrt(variances))).workspace()[0]
     atoms = np.array([[0.7, -0.3, -3.0], [0.3, 1.0, 0.2]])
 
     def plain(flat):

@@ -24,6 +24,13 @@ _WATCHED_GROUPS, _WATCHED_FROM = 8, 50
 _LEAST_LEFT = 0.1  # of a population's variance, once the noise is taken out
 
 
+def slope_table(names: tuple[str, ...], slopes: FloatArray, level: float) -> pd.DataFrame:
+    """Each slope's mean, SD and central interval, from draws as (draw, covariate)."""
+    lower, upper = np.quantile(slopes, interval_ends(level), axis=0).reshape(2, -1)
+    columns = {"slope": slopes.mean(axis=0), "sd": slopes.std(axis=0, ddof=1)}
+    return pd.DataFrame({"covariate": names} | columns | {"lower": lower, "upper": upper})
+
+
 @dataclass(frozen=True, eq=False)
 class Regression:
     """θ = the group's effect + covariates × slopes + the form's effect + a residual from G."""
@@ -91,10 +98,7 @@ class Regression:
 
     def slope_table(self, slopes: FloatArray, level: float) -> pd.DataFrame:
         """The table of `Fit.slopes`, from draws as (draw, covariate)."""
-        lower, upper = np.quantile(slopes, interval_ends(level), axis=0).reshape(2, -1)
-        columns = {"slope": slopes.mean(axis=0), "sd": slopes.std(axis=0, ddof=1)}
-        ends = {"lower": lower, "upper": upper}
-        return pd.DataFrame({"covariate": self.terms.covariates.names} | columns | ends)
+        return slope_table(self.terms.covariates.names, slopes, level)
 
     def facts(self, limits: Limits) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""

@@ -1,4 +1,4 @@
-"""Normal curves on a fitted grid: posteriors given outright, or the likelihoods of a league."""
+"""Normal posteriors, given outright, on a fitted grid."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from lib.arrays import FloatArray, IntArray
 from lib.errors import InputError
 from lib.jit import bare_kernel
-from lib.posterior.fitted_grid import Extents, FittedGrid, fit_grid
+from lib.posterior.fitted_grid import Extents, fit_grid
 from lib.posterior.waist import UNLIMITED, Block
 from lib.sampler.elementary import exp
 
@@ -16,29 +16,20 @@ TAIL = 5.5
 """A normal is followed to this many SDs from its mean."""
 
 
-def normal_rows(
-    normals: FloatArray, fitted: FittedGrid, log_prior: FloatArray, out: FloatArray
-) -> None:
-    """Write the masses of each (mean, SD) times a prior, given at the nodes, into its window."""
-    grid, widths, windows = fitted
-    _normal_rows(normals, grid.nodes, widths, log_prior, windows.starts, windows.offsets, out)
-
-
 @bare_kernel
 def _normal_rows(
     normals: FloatArray,
     nodes: FloatArray,
     widths: FloatArray,
-    log_prior: FloatArray,
     starts: IntArray,
     offsets: IntArray,
     out: FloatArray,
 ) -> None:
     for r in range(len(normals)):
         mean, sd, row = normals[r, 0], normals[r, 1], out[offsets[r] : offsets[r + 1]]
-        x, width, prior = nodes[starts[r] :], widths[starts[r] :], log_prior[starts[r] :]
+        x, width = nodes[starts[r] :], widths[starts[r] :]
         for j in range(len(row)):
-            row[j] = max(prior[j] - 0.5 * ((x[j] - mean) / sd) ** 2, -1e300)
+            row[j] = max(-0.5 * ((x[j] - mean) / sd) ** 2, -1e300)
         normalise(row, width)
 
 
@@ -77,7 +68,8 @@ class NormalPosteriors:
         self.grid, mass = fitted.grid, np.empty((1, fitted.windows.size))
         self.classes = np.arange(len(centres))
         self.sizes = np.ones(len(centres), np.int64)
-        normal_rows(np.column_stack([centres, sds]), fitted, np.zeros(len(fitted.widths)), mass[0])
+        layout = fitted.widths, fitted.windows.starts, fitted.windows.offsets
+        _normal_rows(np.column_stack([centres, sds]), self.grid.nodes, *layout, mass[0])
         self._block = Block.of_classes(mass, fitted.windows)
 
     def blocks(self, draws: IntArray) -> Iterator[Block]:

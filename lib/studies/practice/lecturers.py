@@ -7,7 +7,7 @@ import pandas as pd
 
 from lib import datasets
 from lib.auditing.agreement import agreement, group_size, lowest
-from lib.fits.fitting import fit_estimates
+from lib.fits.units.fitting import fit_estimates
 from lib.readers.scores.unit_means import unit_means
 
 _REPLICATIONS = 400

@@ -1,0 +1,112 @@
+"""A quick first fit under a normal population, about which the likelihoods are then described.
+
+It is a Gaussian variational approximation (Ormerod & Wand, 2012), found by Newton's method. It
+says where each unit's likelihood matters, and at which slopes to expand it.
+"""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from lib.arrays import FloatArray
+from lib.data.case_mix import CaseMix
+from lib.likelihoods.rows import Rows, Rule
+from lib.likelihoods.spread import between_sd
+from lib.models.priors import CENTRE_VARIANCE, EFFECT_PRIOR
+
+AnyRows = TypeVar("AnyRows", bound=Rows)
+
+_RULE = Rule.of(5)
+_MOST_ITERATIONS, _FULL_STEPS = 60, 12
+_SETTLED = 0.02  # the last step of any row's η, in its unit's posterior SDs
+_LONGEST_STEP = 1.5
+_LEAST_INFORMATION = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot(Generic[AnyRows]):
+    """θ is a unit's value at the covariates' mean, from which a row differs by its offset."""
+
+    rows: AnyRows
+    centre: float  # of the population, and its SD
+    spread: float
+    means: FloatArray  # each unit's posterior mean and SD
+    sds: FloatArray
+    estimates: FloatArray  # the normal likelihood that would give that posterior
+    errors: FloatArray
+    offsets: FloatArray
+    mix: CaseMix
+
+    def log_likelihoods(self, theta: FloatArray) -> FloatArray:
+        """Each unit's exact log likelihood, at values (unit, point)."""
+        return self.rows.unit_log_likelihoods(theta[self.rows.unit] + self.offsets[:, None])
+
+
+def pilot_fit(rows: AnyRows, names: tuple[str, ...]) -> Pilot[AnyRows]:
+    """Fit the rows, whose covariates have these names."""
+    unit, count, shares = rows.unit, len(names), rows.sizes / rows.sizes.sum()
+    x = rows.covariates - np.einsum("r,rc->c", shares, rows.covariates)
+    covariance = _products(x, shares)
+    units = np.sqrt(covariance.diagonal())
+    x, correlation = x / units, covariance / np.outer(units, units)
+    means, sds = np.full((2, unit[-1] + 1), [[rows.start], [0.1]])
+    slopes, step = np.zeros(count), np.inf
+    for iteration in range(_MOST_ITERATIONS + 1):
+        eta = means[unit] + np.einsum("rc,c->r", x, slopes)
+        rows = rows.updated(eta, sds[unit]) if iteration else rows
+        points = eta[:, None] + sds[unit, None] * _RULE.nodes
+        scores, weights = _RULE.slopes(rows.log_likelihoods(points), sds[unit])
+        weights = np.maximum(weights, _LEAST_INFORMATION * rows.sizes)
+        precisions = rows.totals(weights)
+        estimates = means + rows.totals(scores) / precisions
+        between = rows.totals(weights[:, None] * x) / precisions[:, None]
+        within = x - between[unit]
+        score, information = np.einsum("r,rc->c", scores, within), _products(within, weights)
+
+        # The centre and the slopes' step are a weighted regression of the units' estimates.
+        spread = between_sd(estimates, precisions, np.sqrt(EFFECT_PRIOR.effect_sd))
+        trust = precisions / (1 + precisions * spread**2)
+        design = np.column_stack([np.ones(len(means)), between])
+        matrix, vector = _products(design, trust), np.einsum("u,uc->c", trust * estimates, design)
+        matrix[0, 0] += 1 / CENTRE_VARIANCE
+        matrix[1:, 1:] += information + correlation / EFFECT_PRIOR.slope
+        vector += np.r_[
+            rows.start / CENTRE_VARIANCE, score - correlation @ slopes / EFFECT_PRIOR.slope
+        ]
+        solution = np.linalg.solve(matrix, vector)
+        centre, change = solution[0], solution[1:]
+        if step < _SETTLED or iteration == _MOST_ITERATIONS:
+            break
+        residuals = estimates - np.einsum("uc,c->u", design, solution)
+        moves, shifts = (
+            centre + trust * spread**2 * residuals - means,
+            np.einsum("rc,c->r", x, change),
+        )
+        length = 1.0 if iteration < _FULL_STEPS else 0.5
+        slopes = slopes + length * change / max(1, np.abs(shifts).max() / _LONGEST_STEP)
+        means = means + length * moves.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        growth = np.log((precisions + spread**-2) ** -0.5 / sds)
+        sds = sds * np.exp(length * np.minimum(growth, 0.7))
+        step = max(np.abs((moves[unit] + shifts) / sds[unit]).max(), np.abs(growth).max())
+
+    # At the mean that is weighted by information, the units' common level is clear of the slopes.
+    reference = np.einsum("u,uc->c", precisions / precisions.sum(), between)
+    level, square = float(reference @ slopes), np.outer(units, units)
+    mix = CaseMix(
+        names,
+        slopes / units,
+        (between - reference) * units,
+        score * units,
+        information * square,
+        covariance,
+    )
+    offsets, errors = np.einsum("rc,c->r", x, slopes) - level, precisions**-0.5
+    return Pilot(
+        rows, centre + level, spread, means + level, sds, estimates + level, errors, offsets, mix
+    )
+
+
+def _products(columns: FloatArray, weights: FloatArray) -> FloatArray:
+    """Xᵀ diag(w) X, by a route whose rounding does not depend on the number of cores."""
+    return np.einsum("ra,rb->ab", columns * weights[:, None], columns)
