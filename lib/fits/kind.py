@@ -29,7 +29,7 @@ from lib.models.items import Items
 from lib.models.priors import Mixture, Prior
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.membership import ColumnLike
-from lib.posterior.waist import Limits
+from lib.posterior.waist import Limits, Posteriors
 from lib.sampler.draws import Draws
 
 Arrays = dict[str, NDArray[Any]]
@@ -101,6 +101,13 @@ class FittedForms(NamedTuple):
     day_variance: float
     population: Draws
     limits: Limits
+
+
+class Measured(NamedTuple):
+    """θ as what more data would measure, plus an independent error on which they say nothing."""
+
+    posteriors: Posteriors
+    lasting: FloatArray  # (draw, class), or one row of zeros
 
 
 class Scorer(Protocol):
@@ -309,6 +316,10 @@ class FitKind(FitCore):
     def further_data(self) -> FurtherData | None:
         """What a plan multiplies, for a kind that has no items to add."""
         return None
+
+    def measured(self) -> Measured:
+        """The part of θ on which more data bear."""
+        return Measured(self.posteriors, np.zeros((1, len(self.posteriors.sizes))))
 
     def scorer(self, name: str) -> Scorer:
         """What scores newcomers against this fit, which an error calls `name`."""

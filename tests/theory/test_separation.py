@@ -4,22 +4,21 @@ from math import inf
 
 import numpy as np
 import pytest
-from scipy.special import ndtr, ndtri, softmax
+from futures import FUTURES, PARTICLES, QUICK, assert_borne_out, neighbours, plausible_pairs
+from scipy.special import ndtr, ndtri
 
 import lib
+from lib.fits.kind import Measured
 from lib.models.forms import resized
 from lib.posterior.suppliers.normals import NormalPosteriors
 from lib.theory.further.measurements import Measurement
 from lib.theory.further.pair import Pair
 
-QUICK = {"prior": "gaussian", "chains": 1, "draws": 400, "warmup": 150, "on_unconverged": "keep"}
-FUTURES, PARTICLES = 2000, 4000
 
-
-def normal_chances(means, sds, errors, certainty):
+def normal_chances(means, sds, errors, lasting, certainty):
     """For independent normal posteriors, the later mean of the difference is normal too."""
     later = np.sum(1 / (sds**-2 + errors**-2))
-    spread, needed = np.sqrt(np.sum(sds**2) - later), ndtri(certainty) * np.sqrt(later)
+    spread, needed = np.sqrt(np.sum(sds**2) - later), ndtri(certainty) * np.sqrt(later + lasting**2)
     return ndtr((np.array([1, -1]) * (means[0] - means[1]) - needed) / spread)
 
 
@@ -30,29 +29,13 @@ def test_normal_posteriors_give_the_closed_form(seed):
     means, certainty = rng.normal(0, sds / 2), rng.uniform(0.9, 0.99)
     errors, noise = sds * 10 ** rng.uniform(-3, 0.3, 2), sds.max() * rng.choice([0, 0.01, 0.5])
     further = [Measurement(lambda x, e=e: np.full_like(x, e**-2), noise) for e in errors]
-    found = Pair.of(NormalPosteriors(means, sds**2), [0, 1], np.asarray).chances(further, certainty)
-    expected = normal_chances(means, sds, np.hypot(errors, noise), certainty)
+    lasting = sds.max() * rng.choice([0, 0.2])
+    drawn = np.outer(ndtri((np.arange(2000) + 0.5) / 2000), [lasting, 0])
+    measured = Measured(NormalPosteriors(means, sds**2), drawn)
+    found = Pair.of(measured, [0, 1], np.asarray).chances(further, certainty)
+    expected = normal_chances(means, sds, np.hypot(errors, noise), lasting, certainty)
     assert found == pytest.approx(expected, abs=0.005)
     assert 1 - sum(found) == pytest.approx(1 - expected.sum(), rel=0.05)
-
-
-def plausible_pairs(fit, ids, count, seed):
-    return fit.draw_abilities(count, seed)[:, [list(fit.ids).index(x) for x in ids]]
-
-
-def assert_borne_out(plan, particles, log_likelihoods):
-    """Reweight draws of the pair by each future's data, given as (future, draw)."""
-    above = softmax(log_likelihoods, axis=1) @ (particles[:, 0] > particles[:, 1])
-    ways = np.mean(above >= plan.certainty), np.mean(1 - above >= plan.certainty)
-    for stated, real in ((plan.chance, sum(ways)), (plan.reversed, ways[plan.probability >= 0.5])):
-        # The draws that are reweighted add about as much error as the futures do.
-        assert abs(stated - real) < 3 * np.sqrt(2 * (stated * (1 - stated) + 0.001) / FUTURES)
-
-
-def neighbours(fit, gap):
-    table = fit.persons().sort_values("pm").reset_index()
-    middle = len(table) // 2
-    return table.id[middle], table.id[(table.pm - table.pm[middle] - gap).abs().idxmin()]
 
 
 @pytest.mark.parametrize(

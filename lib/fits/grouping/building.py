@@ -9,7 +9,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.data.nouns import Noun
 from lib.data.responses import Responses
 from lib.fits.core import Settings
-from lib.fits.grouping.league import LINKING_ERROR, GroupFit, Source
+from lib.fits.grouping.league import GroupFit, Source
 from lib.fits.regression.designed import Designed
 from lib.fits.regression.effects import Regression
 from lib.fits.regression.modelled import GroupEvidence, modelled_groups
@@ -81,11 +81,12 @@ def league_of_groups(
         slopes = zip(terms.covariates.names, designed.slopes.T, strict=True)
         text = "; ".join(f"{x} (slope {b.mean():.3g} ± {b.std(ddof=1):.2g})" for x, b in slopes)
         facts = [(label, text if label == "Covariates" else line) for label, line in facts]
+    errors = None
     if len(terms.forms.names) > 1:
         errors = _linking_errors(fit, terms, found)
         found = found._replace(curves=found.curves._replace(offsets=found.curves.offsets + errors))
         text = f"up to {errors.std(axis=0).max():.2f} in a mean, from the shared items' drift"
-        facts.insert(-2, (LINKING_ERROR, text))
+        facts.insert(-2, ("Linking error", text))
     what = "value added" if terms.covariates.names else "mean"
     named = f' by "{terms.groups.column}"' if terms.groups.column else ""
     ids, sizes = list(map(str, terms.groups.labels)), terms.groups.sizes
@@ -99,7 +100,9 @@ def league_of_groups(
         checks=Source.columns(fit.diagnostics().iloc[:-1]),
         cautions=[*filter(None, [fit.parts_warning]), *(fit.link.cautions if fit.link else ())],
     )
-    league = GroupFit(ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source)
+    league = GroupFit(
+        ids, sizes, *found[:2], fit.prior, found.population, fit.settings, source, errors
+    )
     return league.call_units(Noun.in_heading(terms.groups.column))
 
 

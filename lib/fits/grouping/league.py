@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from lib.arrays import IntArray
+from lib.arrays import FloatArray, IntArray
 from lib.errors import InputError
 from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
-from lib.fits.kind import Packed, Saved, Scorer, ShownInput
+from lib.fits.kind import Measured, Packed, Saved, Scorer, ShownInput
 from lib.fits.precision import Verdict
 from lib.models.further import FurtherData
 from lib.models.priors import Prior
@@ -25,9 +25,8 @@ from lib.posterior.table import interval_ends
 from lib.sampler.draws import Draws
 
 TEST_FIT = "Give the fit of a test, which its report saves if you leave out --rank."
-LINKING_ERROR = "Linking error"
 _MOST_DRAWS = 1600
-_MOST_LASTING, _LEAST_PRECISION = 0.99, 1e-6  # as shares of the posterior's
+_LEAST_PRECISION = 1e-6  # as a share of the posterior's
 _ALLOWS_FOR = {
     "persons": (
         "the luck of the answers and of which persons were tested. They are about this test’s "
@@ -92,8 +91,13 @@ class GroupFit(RankedUnits):
         draws: Draws,
         settings: Settings,
         source: Source,
+        linking: FloatArray | None = None,
     ) -> None:
-        """`draws` has the population of the groups, at each of the draws in `curves`."""
+        """`draws` has the population of the groups, at each of the draws in `curves`.
+
+        `linking` is the part of the curves' offsets that is a linking error.
+        """
+        self._linking = linking
         self.ids, self.has_ids = np.array(ids, dtype=str), True
         self.sizes, self._classes, self._curves, self.source = sizes, classes, curves, source
         self.prior, self.draws, self.settings = prior, draws, settings
@@ -198,29 +202,27 @@ class GroupFit(RankedUnits):
         return [ShownInput(self.source.members.title(), table["n"], whole=True)]
 
     def further_data(self) -> FurtherData:
-        """More members like the present ones, on the same forms.
-
-        They say nothing of a linking error, which is put as the noise that would leave as much.
-        """
-        curves, members = self._curves, self.source.members
+        """More members like the present ones, on the same forms."""
+        curves, zeros = self._curves, np.zeros(len(self.sizes))
         priors = curves.prior_sds if curves.curves.any() else self.draws.sds.reshape(-1, 1)
         precision = np.median(curves.rough_normals()[1] ** -2 - priors**-2, axis=0)
-        whole, lasting = self.averages.variance, np.zeros_like(precision)
-        if LINKING_ERROR in dict(self.source.facts):
-            own = curves.offsets - curves.offsets.mean(axis=1, keepdims=True)
-            lasting = np.minimum(own.var(axis=0), _MOST_LASTING * whole)
-        left = 1 - lasting / whole
-        weight = np.maximum(precision, _LEAST_PRECISION / whole) * left**2
-        by_row = [x[self.classes] for x in (weight, np.sqrt(lasting / left), 0 * left)]
-        words = members, "the linking error", "give the groups the same form"
-        return FurtherData(
-            "normal", by_row[0], by_row[1], by_row[2], self.sizes.astype(float), *words
-        )
+        weight = np.maximum(precision, _LEAST_PRECISION / self.averages.variance)[self.classes]
+        words = self.source.members, "the linking error", "give the groups the same form"
+        return FurtherData("normal", weight, zeros, zeros, self.sizes.astype(float), *words)
+
+    def measured(self) -> Measured:
+        """More members do not lessen a linking error."""
+        if self._linking is None:
+            return super().measured()
+        curves = self._curves._replace(offsets=self._curves.offsets - self._linking)
+        return Measured(GroupPosteriors(curves, self._classes, self.draws.shape), self._linking)
 
     def pack(self) -> Packed:
         """The groups' curves, which is all that the results need."""
         arrays: dict[str, Any] = {x: (_AXES[x], y) for x, y in self._curves._asdict().items()}
         arrays |= {"sizes": ("person", self.sizes), "classes": ("person", self.classes)}
+        if self._linking is not None:
+            arrays["linking"] = _AXES["offsets"], self._linking
         return Packed(arrays, {"source": asdict(self.source)})
 
     @classmethod
@@ -229,4 +231,12 @@ class GroupFit(RankedUnits):
         arrays, source = saved.arrays, Source(**saved.description["source"])
         groups = list(map(str, np.asarray(saved.ids))), arrays["sizes"], arrays["classes"]
         curves = GroupCurves(*(arrays[name] for name in GroupCurves._fields))
-        return cls(*groups, curves, saved.prior, saved.draws(Draws), saved.settings, source)
+        return cls(
+            *groups,
+            curves,
+            saved.prior,
+            saved.draws(Draws),
+            saved.settings,
+            source,
+            arrays.get("linking"),
+        )

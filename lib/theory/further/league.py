@@ -74,20 +74,25 @@ class _Futures:
         rng, units = np.random.default_rng(fit.settings.seed), fit.n_persons
         rows = np.lexsort((data.shift, data.noise_sd, data.weight, fit.classes))
         count = int(np.clip(_VALUES // units, _FEWEST_DRAWS, _MOST_DRAWS))
-        draws = recycled_draws(fit.posteriors, count)
+        posteriors, lasting = fit.measured()
+        draws, classes = recycled_draws(posteriors, count), fit.classes[rows]
         # The means come from a sample of their own, or they would know something of the truth.
-        present, self.true = (
-            data.link(sample_abilities(fit.posteriors, fit.classes[rows], draws, rng))
-            for _ in range(2)
+        present, self.measured = (
+            data.link(sample_abilities(posteriors, classes, draws, rng)) for _ in range(2)
         )
         self.means, self.variances = present.mean(axis=0), present.var(axis=0, ddof=1)
-        self.information, self.noise = data.information(self.true, rows), data.noise_sd[rows] ** 2
-        self.errors = rng.standard_normal(self.true.shape)
+        self.information, self.noise = (
+            data.information(self.measured, rows),
+            data.noise_sd[rows] ** 2,
+        )
+        self.errors = rng.standard_normal(self.measured.shape)
+        true = self.measured + lasting[draws % len(lasting)][:, classes]
+        self.has_ceiling = bool(data.noise_sd.any() or lasting.any())
         others = np.arange(units) + rng.integers(1, units, (_PAIRINGS, count, units))
         self.others = others % units + units * np.arange(count)[:, None]
-        self.order = self._order(self.true)
+        self.order = self._order(true)
         self.sign, self.places = group.sign, int(np.clip(round(group.share * units), 1, units - 1))
-        self.members = self._chosen(self.true)
+        self.members = self._chosen(true)
 
     def _order(self, values: FloatArray) -> BoolArray:
         return values > values.ravel()[self.others]
@@ -99,7 +104,7 @@ class _Futures:
     def achieved(self, more: float) -> Achieved:
         """What is expected with this multiple of the present data added."""
         precision = more * self.information / (1 + more * self.information * self.noise)
-        pull = precision * (self.true - self.means) + np.sqrt(precision) * self.errors
+        pull = precision * (self.measured - self.means) + np.sqrt(precision) * self.errors
         updated = self.means + pull / (precision + 1 / self.variances)
         hits = np.sum(self._chosen(updated) & self.members) / self.members.sum()
         return Achieved(float(np.mean(self._order(updated) == self.order)), float(hits))
@@ -116,5 +121,5 @@ def plan_league(fit: BaseFit, data: FurtherData, goal: Achieved, group: ExtremeG
             f"The goal is out of reach: because of {data.noise}, no amount of further {data.noun} "
             f"passes {limit}. Ask for less, or {data.remedy}."
         )
-    ceiling = limit if data.noise_sd.any() else None
+    ceiling = limit if futures.has_ceiling else None
     return LeaguePlan(more, data.noun, *at(more), futures.places, group.side, at(0.0), ceiling)

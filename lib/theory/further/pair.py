@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from lib.arrays import FloatArray
+from lib.fits.kind import Measured
 from lib.posterior.blocks import affordable, group_mass
 from lib.posterior.waist import Posteriors
 from lib.theory.further.measurements import Measurement
@@ -36,15 +37,14 @@ class Pair(NamedTuple):
     margins: tuple[Margin, Margin]
     mass: FloatArray
     above: FloatArray
+    lasting: float  # the variance of the difference that no data remove
 
     @classmethod
     def of(
-        cls,
-        posteriors: Posteriors,
-        classes: Sequence[int],
-        link: Callable[[FloatArray], FloatArray],
+        cls, measured: Measured, classes: Sequence[int], link: Callable[[FloatArray], FloatArray]
     ) -> "Pair":
         """That of a member of each of two tie classes, which may be the same one."""
+        posteriors, errors = measured
         first, second = _masses(posteriors, classes)
         (a, onto_a), (b, onto_b) = (
             _refined(posteriors, x.mean(axis=0), link) for x in (first, second)
@@ -52,8 +52,13 @@ class Pair(NamedTuple):
         with threadpool_limits(1):  # A product split between threads can round differently.
             mass = ((first @ onto_a).T @ (second @ onto_b)).clip(0)
         mass /= mass.sum()
-        blur = np.sqrt(np.add.outer(a.widths**2, b.widths**2) / 12)
-        return cls((a, b), mass, mass * ndtr(np.subtract.outer(a.x, b.x) / blur))
+        gaps, blur = np.subtract.outer(a.x, b.x), np.add.outer(a.widths**2, b.widths**2) / 12
+        against = np.sort(errors[:, classes[1]] - errors[:, classes[0]])
+        if against.var() > np.vdot(mass, blur):
+            higher = np.interp(gaps, against, np.linspace(0, 1, len(against)))
+        else:
+            higher = ndtr(gaps / np.sqrt(blur + against.var()))
+        return cls((a, b), mass, mass * higher, float(against.var()))
 
     def chances(self, further: Sequence[Measurement], certainty: float) -> tuple[float, float]:
         """Those that the further data make it this certain that the first is higher, and lower.
@@ -61,7 +66,7 @@ class Pair(NamedTuple):
         Data sharper than the cells leave in doubt only the pairs within a few errors of a tie. That
         chance is in proportion to the error, so it is found at a coarser one and scaled down.
         """
-        tables, true, used = [], 0.0, 0.0
+        tables, true, used = [], self.lasting, self.lasting
         for axis, ((x, widths), data) in enumerate(zip(self.margins, further, strict=True)):
             mass = self.mass.sum(axis=1 - axis)
             error = max(mass @ data.information(x), np.finfo(float).tiny) ** -0.5

@@ -89,9 +89,11 @@ class _MoreItems:
     test: FittedTest
     noun, amounts, link = "items", WHOLE, staticmethod(np.asarray)
 
+    obstacle = "change from day to day", "test on several days"
+
     @property
-    def obstacle(self) -> tuple[str, str] | None:
-        return ("change from day to day", "test on several days") if self.test.day_sd else None
+    def noisy(self) -> bool:
+        return bool(self.test.day_sd)
 
     def measurement(self, row: int, amount: float) -> Measurement:
         return of_items(self.test, int(amount))
@@ -107,7 +109,7 @@ class _MoreOfEach:
 
     def __init__(self, data: FurtherData) -> None:
         self.data, self.noun, self.link = data, data.noun, data.link
-        self.obstacle = (data.noise, data.remedy) if data.noise_sd.any() else None
+        self.noisy, self.obstacle = bool(data.noise_sd.any()), (data.noise, data.remedy)
 
     def measurement(self, row: int, amount: float) -> Measurement:
         return of_unit(self.data, row, amount)
@@ -137,7 +139,7 @@ def separation(fit: BaseFit, ids: Any, certainty: float, chance: float) -> Separ
     ordered = sorted(
         rows, key=lambda row: fit.classes[row]
     )  # The same sums, whichever is named first.
-    pair = Pair.of(fit.posteriors, fit.classes[ordered].tolist(), source.link)
+    pair = Pair.of(fit.measured(), fit.classes[ordered].tolist(), source.link)
 
     @cache
     def chances(amount: float) -> tuple[float, float]:
@@ -146,4 +148,5 @@ def separation(fit: BaseFit, ids: Any, certainty: float, chance: float) -> Separ
     more = least(lambda amount: sum(chances(amount)) >= chance, source.amounts)
     higher, lower = chances(min(more, source.amounts[-1]))
     against = lower if (probability >= 0.5) == (ordered == rows) else higher
-    return result(more, source.each(rows, more), higher + lower, against, source.obstacle)
+    obstacle = source.obstacle if source.noisy or pair.lasting else None
+    return result(more, source.each(rows, more), higher + lower, against, obstacle)
