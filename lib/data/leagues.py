@@ -11,6 +11,7 @@ from lib.arrays import FloatArray, IntArray
 from lib.data.alignment import in_row_order, is_row_numbers
 from lib.data.case_mix import CaseMix
 from lib.data.counts import Counts, Grades
+from lib.data.nouns import Noun
 from lib.errors import InputError, as_array, as_numbers, check_type, listing
 
 HALF_COLUMNS = ("first_half", "second_half", "n_first")
@@ -69,9 +70,11 @@ class League:
     halves: UnitHalves | None = None
     counts: Counts | Grades | None = None
     mix: CaseMix | None = None
+    noun: Noun | None = None  # from the heading of the units' column
 
     def __repr__(self) -> str:
-        return "\n- ".join([f"{len(self.estimate):,} units", *self.notes])
+        noun = self.noun or Noun("unit", "units")
+        return "\n- ".join([f"{len(self.estimate):,} {noun.many}", *map(noun.in_notes, self.notes)])
 
 
 class LeagueColumns(NamedTuple):

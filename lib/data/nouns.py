@@ -92,6 +92,14 @@ class Noun(NamedTuple):
         found = _HEADING.search(words)
         return _BY_FORM[found[1]] if found else None
 
+    @classmethod
+    def of_columns(cls, *given: object) -> "Noun | None":
+        """The first noun among arguments that are headings, or columns that have one."""
+        found = (
+            cls.in_heading(x if isinstance(x, str) else getattr(x, "name", None)) for x in given
+        )
+        return next(filter(None, found), None)
+
     def in_notes(self, text: str) -> str:
         """A reader's note, written before the noun was known. Quoted text is the user's.
 

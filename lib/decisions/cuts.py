@@ -1,6 +1,7 @@
 """Cuts, stated on the θ scale or as expected raw scores, and echoed both ways."""
 
 from dataclasses import dataclass
+from math import floor, log10
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Cut:
     sd: float = 0.0
     in_percent: bool = False
 
-    def written(self, value: float, digits: int = 4) -> str:
+    def written(self, value: float, digits: int) -> str:
         """A number on the cut's scale."""
         return f"{100 * value:.{digits}g}%" if self.in_percent else f"{value:.{digits}g}"
 
@@ -33,7 +34,9 @@ class Cut:
         share = f"{self.share:.1%} of the population is beyond it"
         doubt = f" ± {self.written(self.sd, 2)}" if self.sd else ""
         if self.score is None:
-            return f"{self.written(self.theta)}{doubt}; {share}"
+            # An average is given to the last digit of its SD.
+            shown = round(self.theta, 1 - floor(log10(self.sd))) if self.sd else self.theta
+            return f"{self.written(shown, 6)}{doubt}; {share}"
         score = f"an expected raw score of {self.score:.1f} out of {self.max_score:,}"
         return f"θ = {self.theta:z.2f}{doubt}, {score}; {share}"
 

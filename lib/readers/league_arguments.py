@@ -10,6 +10,7 @@ from lib.cells import distinct, text
 from lib.data.case_mix import Covariates
 from lib.data.counts import Counts, Grades
 from lib.data.leagues import FirstArgument, League, LeagueColumns, check_two_units, checked_units
+from lib.data.nouns import Noun
 from lib.data.responses import row_numbers
 from lib.data.row_columns import blank_labels, check_spelling, column
 from lib.errors import InputError, as_array, check_type, listing, wrong
@@ -74,7 +75,8 @@ def league_of_counts(
     )
     _check_no_total(rows.owners.names, counts)
     others = rows.of_units(["cases", "expected"])
-    return League(rows.owners.names, *crude_rates(counts), others, tuple(notes), counts=counts)
+    known = rows.owners.names, *crude_rates(counts), others, tuple(notes)
+    return League(*known, counts=counts, noun=Noun.of_columns(unit, ids))
 
 
 def league_of_grades(
@@ -115,7 +117,8 @@ def league_of_grades(
     grades = checked_grades(tally, rows.covariates(covariates), rows.owners, notes)
     _check_no_total(rows.owners.names, grades)
     others = rows.of_units([])
-    return League(rows.owners.names, *mean_grades(grades), others, tuple(notes), counts=grades)
+    known = rows.owners.names, *mean_grades(grades), others, tuple(notes)
+    return League(*known, counts=grades, noun=Noun.of_columns(unit, ids))
 
 
 def unit_covariates(covariates: Any, columns: LeagueColumns) -> Covariates:

@@ -3,7 +3,10 @@
 Each stage hands a plain value to the next, and adds what it decided to the `notes`.
 """
 
+from dataclasses import replace
+
 from lib.data.leagues import League
+from lib.data.nouns import Noun
 from lib.data.responses import Responses
 from lib.readers.assembly.first_persons import checked_responses
 from lib.readers.assembly.later_persons import responses_like
@@ -54,4 +57,4 @@ def to_league(source: Source, options: LeagueOptions) -> League:
     layout = find_units(table, options, notes)
     measure = count_units if layout.holds in ("events", "grades") else measure_units
     measured = measure(layout, options, notes)
-    return checked_league(measured, notes)
+    return replace(checked_league(measured, notes), noun=Noun.in_heading(layout.who))

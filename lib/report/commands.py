@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 from numba.core import event
 
+from lib.data.nouns import Noun
 from lib.decisions.selection import select, unconverged
 from lib.errors import ConvergenceError, InputError, as_path
 from lib.fits.base import BaseFit
@@ -90,6 +92,8 @@ def league(request: Request) -> None:
     """From a file of estimates or observations to a folder of results."""
     check_free(request.out, PRODUCTS, request.force, request.inputs)
     units = read_league(request.file, **request.reading)
+    if "noun" in request.content:
+        units = replace(units, noun=Noun.given(request.content["noun"]))
     print(f"Read {request.file.name}: {units}", flush=True)
     request.check_against(units.ids, units.extras)
     fitted = _converged(fit_estimates(units, **request.fitting, on_unconverged="keep"), request)
