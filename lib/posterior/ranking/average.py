@@ -22,7 +22,8 @@ from lib.posterior.masses import limited_powers
 from lib.posterior.sampled import sample_abilities
 from lib.posterior.waist import Posteriors
 
-_MOST_DRAWS, _NUMBERS, _MOST_SAMPLES = 2000, 2_000_000, 200_000
+_FEWEST_DRAWS, _MOST_DRAWS = 48, 2000
+_NUMBERS, _MOST_SAMPLES = 2_000_000, 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ class TrueAverage:
         rows = np.lexsort((weights, classes))[np.count_nonzero(classes < 0) :]
         shares, sizes = weights[rows] / weights[rows].sum(), posteriors.sizes
         members, rng = sizes.cumsum() - (sizes + 1) // 2, np.random.default_rng(seed)
-        draws = affordable(posteriors, _MOST_DRAWS, effort=5)
+        most = int(np.clip(_NUMBERS // len(rows), _FEWEST_DRAWS, _MOST_DRAWS))
+        draws = affordable(posteriors, most, effort=2)
         repeats = max(min(_NUMBERS // len(rows), _MOST_SAMPLES) // len(draws), 1)
         repeated, whole, own = np.tile(classes[rows], repeats), [], []
         for part in batched(draws, -(-len(draws) * len(repeated) // _NUMBERS)):
@@ -92,7 +94,7 @@ class TrueAverage:
             for block, numbers in numbered(posteriors, part):
                 cuts = np.ascontiguousarray(self.others[np.searchsorted(self.draws, numbers)])
                 rows = block.mass, block.windows.starts, block.windows.offsets
-                running = np.empty((2, len(edges)))
+                running = np.empty((2, block.windows.size))
                 _add_sides(rows, block.first, block.weights, points, values, cuts, running, totals)
             return totals / self.whole.shape[1]
 
@@ -116,28 +118,34 @@ def _add_sides(
     """
     (mass, starts, offsets), sums, moments = rows, running[0], running[1]
     for d in range(len(cuts)):
+        for row in range(len(starts)):
+            total = moment = 0.0
+            for i in range(offsets[row], offsets[row + 1]):
+                total += mass[d, i]
+                moment += mass[d, i] * values[starts[row] + i - offsets[row]]
+                sums[i], moments[i] = total, moment
         for c in range(cuts.shape[1]):
-            for k in range(weights.shape[2]):
-                row, weight = first[d, c] + k, weights[d, c, k]
-                if weight == 0:
-                    continue
-                own, start = mass[d, offsets[row] : offsets[row + 1]], starts[row]
-                cells, sums[0], moments[0] = len(own), 0.0, 0.0
-                for i in range(cells):
-                    sums[i + 1] = sums[i] + own[i]
-                    moments[i + 1] = moments[i] + own[i] * values[start + i]
-                for sample in range(cuts.shape[2]):
-                    cut = cuts[d, c, sample]
-                    j, t, width = _locate(points[2 * start : 2 * (start + cells) + 1], cut)
-                    before = own[j - 1] if j else 0.0
-                    after = own[j + 1] if j + 1 < cells else 0.0
-                    slope, bend = (after - before) / 2, after - 2 * own[j] + before
-                    below = sums[j] + (own[j] - before) / 24 + own[j] * t
-                    below += slope * t * (t - 1) / 2 + bend * ((t - 0.5) ** 3 + 0.125) / 6
-                    under = cut * sums[j] - moments[j] + own[j] * width * (t * t / 2 - 1 / 24)
+            for sample in range(cuts.shape[2]):
+                cut = cuts[d, c, sample]
+                cell, t, width = _locate(points, cut)
+                for k in range(weights.shape[2]):
+                    row, weight = first[d, c] + k, weights[d, c, k]
+                    begin, last = offsets[row], offsets[row + 1] - 1
+                    j, below, under = begin + cell - starts[row], 0.0, 0.0
+                    if j > last:
+                        below, under = 1.0, cut - moments[last]
+                    elif j >= begin:
+                        own = mass[d, j]
+                        before = mass[d, j - 1] if j > begin else 0.0
+                        after = mass[d, j + 1] if j < last else 0.0
+                        slope, bend = (after - before) / 2, after - 2 * own + before
+                        below = sums[j] + (own - before) / 24 + own * (t - 1)
+                        below += slope * t * (t - 1) / 2 + bend * ((t - 0.5) ** 3 + 0.125) / 6
+                        under = cut * sums[j] - moments[j] - own * (cut - values[cell])
+                        under += own * width * (t * t / 2 - 1 / 24)
                     totals[c, 0] += weight * below
                     totals[c, 1] += weight * under
-                    totals[c, 2] += weight * (under + moments[cells] - cut)
+                    totals[c, 2] += weight * (under + moments[last] - cut)
 
 
 @bare_kernel

@@ -48,8 +48,10 @@ class NormalErrors(NamedTuple):
     se: FloatArray
     shared: FloatArray
 
-    def rank_sets(self, level: float, simultaneous: bool, rng: np.random.Generator) -> IntArray:
-        """Step down, with critical values from simulated errors."""
+    def rank_sets(
+        self, level: float, simultaneous: bool, rng: np.random.Generator, draws: int = _MOST_DRAWS
+    ) -> IntArray:
+        """Step down, with critical values from at most so many `draws` of the errors."""
         # Sorted, so that the order of the rows changes nothing, and equal units get equal sets.
         _, rows, classes, sizes = np.unique(np.column_stack(self), True, True, True, axis=0)
         estimate, se, shared = (x[np.repeat(rows, sizes)] for x in self)
@@ -61,7 +63,7 @@ class NormalErrors(NamedTuple):
         scales = variances**-0.5
         statistics = np.subtract.outer(estimate, estimate) / scale * scales
 
-        count = int(np.clip(_WORK / len(se) ** 2, _FEWEST_DRAWS, _MOST_DRAWS))
+        count = min(max(int(_WORK / len(se) ** 2), _FEWEST_DRAWS), draws)
         errors = rng.standard_normal((len(se), count), np.float32) * se[:, None].astype(np.float32)
         errors += np.einsum("us,sd->ud", shared, rng.standard_normal((shared.shape[1], count)))
         test = _Stepdown(statistics, scales.astype(np.float32), errors, level)
