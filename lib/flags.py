@@ -104,6 +104,10 @@ LINKING: Flags = {
     "anchors": ("an earlier fit.nc, or a table of items, whose scale to keep", {"metavar": "FILE"}),
 }
 LEAGUE_MODEL: Flags = {
+    "precision": (
+        "whether small units may truly differ from large ones (dependent, the default) or not",
+        {"choices": ("dependent", "independent"), "type": str.lower},
+    ),
     "retest": (
         "the correlation between two years' estimates, to allow for in every error",
         _NUMBER,

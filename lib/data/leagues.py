@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from lib.arrays import FloatArray, IntArray
 from lib.data.alignment import in_row_order, is_row_numbers
-from lib.data.case_mix import CaseMix
+from lib.data.case_mix import CaseMix, Covariates
 from lib.data.counts import Counts, Grades
 from lib.data.nouns import Noun
 from lib.errors import InputError, as_array, as_numbers, check_type, listing
@@ -124,6 +124,11 @@ def checked_units(
     if halves is not None:
         halves.check(found.estimate, found.se)
     return found._replace(halves=halves)
+
+
+def mix_of_units(covariates: Covariates, estimate: FloatArray, se: FloatArray) -> CaseMix:
+    """The case mix of covariates that describe whole units."""
+    return CaseMix.of_units(covariates, float(max(np.sort(estimate).var(), np.median(se) ** 2)))
 
 
 def with_mix(units: pd.DataFrame, mix: CaseMix | None) -> pd.DataFrame:

@@ -184,6 +184,19 @@ def test_names_are_found_after_the_counts_and_must_be_spelt_alike(league):
         league(text.format("ELM"), unit="area")
 
 
+def test_counties_are_the_units_although_their_regions_come_first():
+    found = lib.read_league(lib.datasets.observations("melanoma"))
+    assert list(found.ids) == list(lib.datasets.league("melanoma").ids)
+
+
+@pytest.mark.parametrize("code", ["9", "-99", "unknown"])
+def test_a_code_among_events_is_not_averaged(league, code):
+    text = f"unit,died\nA,0\nA,1\nB,{code}\nB,1\n"
+    with pytest.raises(InputError, match=f'row 4.*missing="{code}"'):
+        league(text, unit="unit", value="died")
+    assert held(league(text, unit="unit", value="died", missing=code))[0] == [0, 1, 1]
+
+
 def test_flags_of_two_kinds_are_refused(league):
     for options in ({"cases": "a", "expected": "b"}, {"events": "a", "se": "b"}):
         with pytest.raises(InputError, match="not both|pass one"):

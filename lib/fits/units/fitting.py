@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from lib.data.case_mix import CaseMix
 from lib.data.counts import Counts, Grades
-from lib.data.leagues import League, checked_units
+from lib.data.leagues import League, checked_units, mix_of, mix_of_units
 from lib.errors import check_option, check_share
 from lib.fits.core import Settings
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
@@ -135,18 +135,16 @@ def fit_estimates(
     """
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
     options = _Options(prior, precision, retest, run, progress)
-    columns, mixes = checked_units(estimate, se, ids, extras), []
-    if isinstance(estimate, League):
-        if estimate.counts is not None:
-            read = league_of_counts if isinstance(estimate.counts, Counts) else league_of_grades
-            return options.counted(
-                read(estimate, ids=ids, covariates=covariates, extras=extras), estimate
-            )
-        mixes = [estimate.mix] if estimate.mix else []
+    columns = checked_units(estimate, se, ids, extras)
+    if isinstance(estimate, League) and estimate.counts is not None:
+        read = league_of_counts if isinstance(estimate.counts, Counts) else league_of_grades
+        return options.counted(
+            read(estimate, ids=ids, covariates=covariates, extras=extras), estimate
+        )
     values, errors = columns.estimate, columns.se
-    variance = max(np.sort(values).var(), np.median(errors) ** 2)
-    own = CaseMix.of_units(unit_covariates(covariates, columns), float(variance))
-    prepared = Table.of_estimates(values, errors, options.retest, CaseMix.joined([*mixes, own]))
+    own = mix_of_units(unit_covariates(covariates, columns), values, errors)
+    mix = CaseMix.joined([*filter(None, [mix_of(estimate)]), own])
+    prepared = Table.of_estimates(values, errors, options.retest, mix)
     prepared = prepared.with_table(ids=columns.ids, extras=columns.extras, halves=columns.halves)
     if precision == "dependent" and errors_follow_estimates(values, errors):
         options = replace(options, precision="independent")

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lib.cells import distinct, text
+from lib.data.nouns import Noun
 from lib.data.responses import row_numbers
 from lib.data.row_columns import check_spelling
 from lib.errors import InputError, listing
@@ -115,13 +116,17 @@ def _rows(
     counts: list[str] | None = None,
 ) -> tuple[pd.DataFrame, NDArray[np.object_], str | None]:
     """The rows that are not summaries, their ids, and the column of these."""
-    who = _take(free, options.unit or options.id, "--unit" if options.unit else "--id", _WHO)
+    given = options.unit or options.id
+    who = column_for(given, "--unit" if options.unit else "--id", _WHO, free)
     if who is None and table.columns[0] in free:
-        who = free.pop(0)
-    if who is None and counts and (who := next((x for x in free if _are_names(table[x])), None)):
-        free.remove(who)
-        notes.append(f'Took the names from "{who}".')
+        who = table.columns[0]
+    if counts and given is None and (who is None or not table[who].is_unique):
+        found = next((name for name in free if _are_names(table[name], who is None)), who)
+        if found != who:
+            notes.append(f'Took the names from "{found}".')
+        who = found
     if who is not None:
+        free.remove(who)
         table = without_summaries(table, {who}, notes)
     if counts:
         table = without_totals(table, who, counts, options, notes)
@@ -133,9 +138,11 @@ def _rows(
     return *identified(table, who, options.repeats, notes, several), who
 
 
-def _are_names(cells: pd.Series) -> bool:
+def _are_names(cells: pd.Series, any_words: bool) -> bool:
+    """Whether no two are alike, and they are headed as units or, if that will do, are words."""
     words = distinct(cells)[1]
-    return len(words) == len(cells) and all(any(map(str.isalpha, word)) for word in words)
+    worded = any_words and all(any(map(str.isalpha, word)) for word in words)
+    return len(words) == len(cells) and (worded or Noun.in_heading(cells.name) is not None)
 
 
 def _each_rows_unit(table: pd.DataFrame, who: str, notes: list[str]) -> NDArray[np.object_]:

@@ -1,16 +1,17 @@
 """From the rows of a league table to an estimate and a standard error for each unit."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from lib.arrays import FloatArray, IntArray
-from lib.cells import distinct, number, token
-from lib.data.case_mix import CaseMix
+from lib.cells import distinct, number, text, token
 from lib.data.counts import Counts, Grades
-from lib.data.leagues import UnitHalves, check_two_units
+from lib.data.leagues import UnitHalves, check_two_units, mix_of_units
 from lib.errors import InputError, listing
+from lib.readers.columns import Column
 from lib.readers.layouts.units import UnitLayout
 from lib.readers.options import LeagueOptions
 from lib.readers.scores.answers import missing_codes
@@ -20,6 +21,8 @@ from lib.readers.scores.covariates import encoded
 from lib.readers.scores.unit_counts import crude
 from lib.readers.scores.unit_means import NoVariance, adjusted_means
 from lib.readers.scores.unit_rows import Measured, UnitRows, are_words, complete_rows, is_given
+
+_CODE = re.compile("-?9+|-?9+[6-8]")
 
 
 def measure_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) -> Measured:
@@ -37,8 +40,7 @@ def measure_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) 
     check_two_units(len(numbers))
     covariates = encoded(rows.covariates, len(numbers), rows.owners.described())
     estimate, se = numbers.to_numpy().T
-    variance = max(estimate.var(), (se**2).min())
-    mix = CaseMix.of_units(covariates, variance) if covariates.names else None
+    mix = mix_of_units(covariates, estimate, se) if covariates.names else None
     return Measured(rows.ids, numbers, rows.others, mix=mix)
 
 
@@ -105,12 +107,24 @@ def _observed(
 
 
 def _are_events(cells: pd.Series, missing: Collection[str]) -> bool:
-    """Whether every value is 0 or 1, or a word for one of them."""
-    values = cells.unique()
-    if pd.api.types.is_numeric_dtype(cells) and len(values) > 3 + len(missing):
+    """Whether every value is 0 or 1, or a word for one of them.
+
+    A stray 9 or "unknown" among these is refused. It would turn rates into means of a code.
+    """
+    if pd.api.types.is_numeric_dtype(cells) and cells.nunique() > 4 + len(missing):
         return False
-    words = (word for word in map(token, values.tolist()) if word and word not in missing)
-    return all(number(word) in (0, 1) for word in words)
+    column = Column.of(cells, missing)
+    strays = [word for word in column.tokens if word and number(word) not in (0, 1)]
+    codes = all(np.isnan(number(word)) or _CODE.fullmatch(word) for word in strays)
+    if 0 < len(strays) <= 2 and codes and {0, 1} <= set(column.numbers):
+        row = column.first(strays[0])
+        cell = text(cells.iloc[row])
+        raise InputError(
+            f'column "{cells.name}", row {cells.index[row]}: found "{cell}", where the others are '
+            f'0 or 1, or yes or no. If it means missing, pass --missing "{cell}". If it is a '
+            "grade, list all the grades with --grades."
+        )
+    return not strays
 
 
 def _in_order(cells: pd.Series) -> IntArray:

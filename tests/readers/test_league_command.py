@@ -1,0 +1,61 @@
+"""From a file of counts to a fit, through the command's flags."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lib
+from lib.cli import main
+
+SHORT = {"chains": 1, "draws": 50, "warmup": 50, "on_unconverged": "keep"}
+
+
+def commanded(tmp_path, table, flags):
+    table.to_csv(tmp_path / "in.csv", index=False)
+    short = "--chains 1 --draws 50 --warmup 50 --on-unconverged keep"
+    words = [str(tmp_path / "in.csv"), *f"{flags} {short} --out".split(), str(tmp_path / "out")]
+    assert main(["league", *words]) == 0
+    return lib.load(tmp_path / "out" / "fit.nc")
+
+
+def assert_same(one, other):
+    assert type(one) is type(other) and list(one.ids) == list(other.ids)
+    assert one.persons().pm.to_numpy() == pytest.approx(other.persons().pm.to_numpy())
+
+
+def test_suppressed_counts_and_the_choice_of_precision(tmp_path):
+    rng = np.random.default_rng(1)
+    cases, ids = rng.integers(20, 400, 14), list("abcdefghijklmn")
+    events = ["<5" if 0 < x < 5 else x for x in rng.binomial(cases, 0.03)]
+    table = pd.DataFrame({"ward": ids, "falls": events, "stays": cases})
+    fit = commanded(tmp_path, table, "--events falls --cases stays --precision independent")
+    assert_same(fit, lib.fit_counts(events, cases, ids=ids, precision="independent", **SHORT))
+    assert (fit.low < fit.high).any()
+
+
+def test_patients_with_their_case_mix(tmp_path):
+    rows = lib.datasets.observations("hospitals")
+    fit = commanded(tmp_path, rows, "--unit hospital --value died --adjust-for age80,type")
+    mix = rows[["age80", "type"]]
+    assert_same(fit, lib.fit_counts(rows.died, unit=rows.hospital, covariates=mix, **SHORT))
+
+
+def test_grades_that_are_printed_from_the_highest(tmp_path):
+    counts = np.random.default_rng(1).multinomial(30, [0.2, 0.5, 0.3], 8)
+    table = pd.DataFrame(counts, list("abcdefgh"), list("ABC"))
+    fit = commanded(tmp_path, table.assign(Total=30).reset_index(), "--grades C,B,A")
+    assert_same(fit, lib.fit_grades(table[["C", "B", "A"]], **SHORT))
+
+
+def test_a_covariate_in_the_file_is_one_given_to_the_fit(tmp_path):
+    table = lib.datasets.league("london_schools")[["id", "estimate", "se", "n"]][:15]
+    fit = commanded(tmp_path, table, "--adjust-for n")
+    assert_same(fit, lib.fit_estimates(table, covariates="n", **SHORT))
+
+
+def test_a_data_set_has_the_slope_of_its_pupils():
+    rows = lib.datasets.observations("london_schools")
+    read = lib.read_league(rows, unit="school", value="normexam", adjust_for="standLRT")
+    table = lib.datasets.league("london_schools", adjusted=True)
+    assert_same(lib.fit_estimates(read, **SHORT), fit := lib.fit_estimates(table, **SHORT))
+    assert len(fit.slopes()) == 1
