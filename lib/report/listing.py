@@ -6,7 +6,7 @@ since few results are distinct, and the page needs no rules of its own for forma
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -122,7 +122,10 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
         joint = table["joint_lower"], table["joint_upper"]
         yield ListedColumn.of_numbers("All at once", "{:,.0f}–{:,.0f}", *joint)
     for heading, values, whole in results.fit.shown_inputs(table):
-        yield ListedColumn.of_numbers(heading, "{:.0f}" if whole else number, values)
+        if pd.api.types.is_numeric_dtype(values):
+            yield ListedColumn.of_numbers(heading, "{:.0f}" if whole else number, values)
+        else:  # Some counts were suppressed, and are ranges.
+            yield replace(ListedColumn.of_texts(heading, values), numeric=True)
     yield ListedColumn.of_numbers("Estimate", number, table["pm"])
     yield ListedColumn.of_numbers("SD", number, table["psd"])
     if results.league and results.league.funnel and (table["funnel"] != "").any():
