@@ -1,7 +1,7 @@
 """The tables of counts and of grades, with the totals that are shown beside their results."""
 
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -88,7 +88,9 @@ def _in_order(data: Counted, *more: FloatArray) -> tuple[Counted, IntArray, IntA
     rows, numbers, firsts = canonical(
         data.unit, np.column_stack([data.low, data.high, *more, values])
     )
-    by_row = {name: x[rows] for name, x in data._asdict().items() if isinstance(x, np.ndarray)}
+    by_row: dict[str, Any] = {
+        name: x[rows] for name, x in data._asdict().items() if isinstance(x, np.ndarray)
+    }
     by_row |= {
         "unit": numbers[by_row["unit"]],
         "covariates": type(data.covariates)(values[rows], names),

@@ -16,7 +16,7 @@ from lib.sampler.elementary import exp, log
 from lib.sampler.run.chains import cores
 from lib.sampler.units.model import AREA, CENTRE, SD
 
-TOLERANCE = 3e-3
+TOLERANCE = 5e-3
 """The weighted root mean square error in the log likelihood at which no more curves are added."""
 MOST_CURVES = 10
 _MOST_ITERATIONS = 40
@@ -51,8 +51,9 @@ def fit_curves(
 
     def fit(start: int) -> None:
         shapes = size, (size, length), (size, size), (size, size), (2, length)
-        parts = (np.ascontiguousarray(x[start : start + _AT_ONCE]) for x in given)
-        _fit_units(*parts, _Work(*map(np.zeros, shapes)), found[start : start + _AT_ONCE])
+        x, y, roots = (np.ascontiguousarray(each[start : start + _AT_ONCE]) for each in given)
+        work = _Work._make(np.zeros(shape) for shape in shapes)  # type: ignore[call-overload]
+        _fit_units(x, y, roots, work, found[start : start + _AT_ONCE])
 
     with ThreadPoolExecutor(cores()) as pool:
         list(pool.map(fit, range(0, len(points), _AT_ONCE)))

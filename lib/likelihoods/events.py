@@ -41,7 +41,7 @@ class EventRows(Rows):
         rows, events, starts = over_ranges(self.low, self.high)
         n = self.sizes[rows]
         ways = gammaln(n + 1) - gammaln(n - events + 1) if self.of_cases else events * np.log(n)
-        return rows, events[:, None] * 1.0, (ways - gammaln(events + 1))[:, None], starts
+        return rows, events[:, None].astype(float), (ways - gammaln(events + 1))[:, None], starts
 
     def log_likelihoods(self, eta: FloatArray) -> FloatArray:
         """The log probability of the count, or of its range."""

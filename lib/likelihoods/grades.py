@@ -73,7 +73,7 @@ class GradeRows(Rows):
         """A suppressed count is summed over as a Poisson one, at its row's likely total."""
         rows, counts, starts = over_ranges(self.low, self.high)
         constants = counts * np.log(self.pupils[rows]) - gammaln(counts + 1)
-        return rows, counts[:, None] * 1.0, constants[:, None], starts
+        return rows, counts[:, None].astype(float), constants[:, None], starts
 
     def _at(self, eta: FloatArray, log_sds: FloatArray) -> FloatArray:
         rows, counts, constants, starts = self._terms

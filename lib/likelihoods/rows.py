@@ -42,7 +42,7 @@ class Rows(ABC):
     def _starts(self) -> IntArray:
         return np.flatnonzero(np.diff(self.unit, prepend=-1))
 
-    def totals(self, values: FloatArray) -> FloatArray:
+    def totals(self, values: np.ndarray) -> np.ndarray:
         """The sums over each unit's rows."""
         return np.add.reduceat(values, self._starts)
 

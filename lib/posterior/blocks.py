@@ -20,7 +20,7 @@ from lib.sampler.run.chains import cores
 
 BATCHES = 24
 LEAST_PARTS = 4
-_THREADS_FROM = 1000
+THREADS_FROM = 1000
 _FEWEST_DRAWS, _FEWEST_HUGE_DRAWS = 48, 12
 # A draw's work is counted in grid cells. This many take about a quarter of a second.
 _WORK = 12e6
@@ -89,7 +89,7 @@ def each_part(
 
     The parts do not depend on the machine, so neither do the results.
     """
-    if not many and len(posteriors.sizes) < _THREADS_FROM:
+    if len(parts) == 1 or (not many and len(posteriors.sizes) < THREADS_FROM):
         return [work(number) for number in range(len(parts))]
     with ThreadPoolExecutor(min(cores(), LEAST_PARTS)) as pool:
         return list(pool.map(work, range(len(parts))))

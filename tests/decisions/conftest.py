@@ -8,8 +8,10 @@ from lib.data.responses import Responses
 from lib.fits.core import Settings
 from lib.fits.item import Fit
 from lib.fits.units.estimates import LeagueFit
+from lib.likelihoods.table import Table
 from lib.models.items import item_model
-from lib.sampler.draws import Draws, ItemDraws
+from lib.sampler.draws import Draws, ItemDraws, UnitDraws
+from lib.sampler.units.model import UnitModel
 
 
 def _standard_normal():
@@ -42,7 +44,9 @@ class KnownFit(Certain, Fit):
 def known_league():
     def build(estimate, se, ids=None):
         se = np.broadcast_to(se, np.shape(estimate))
-        return KnownLeague(estimate, se, ids, "gaussian", _standard_normal(), Settings())
+        given = np.array([estimate, se], float)
+        table = Table(UnitModel.normal(*given), given, np.zeros(len(se)), ids)
+        return KnownLeague(table, "gaussian", UnitDraws.plain(_standard_normal()), Settings())
 
     return build
 

@@ -21,10 +21,10 @@ from lib.sampler.units.model import UnitModel
 EVENTS = np.array([4, 9, 25, 25, 49, 100, 144, 400])
 
 
-class CountFit(BaseFit):
+class RootFit(BaseFit):
     """Counts, whose square roots are normal around θ with an SD of one half."""
 
-    kind, called, noun = "counts", "a table of counts", "ward"
+    kind, called, noun = "roots", "a table of counts", "ward"
     allows_for = "the luck of the counts."
     title = "Counts of events"
 
@@ -71,7 +71,7 @@ def fit():
     means = 10 + 1e-6 * np.random.default_rng(1).normal(size=one.shape)
     draws = Draws(weights=one, means=means, sds=5 * one, log_likelihood=one[..., 0])
     ids, extras = np.array(list("abcdefgh")), pd.DataFrame({"site": list("xy") * 4})
-    return CountFit(EVENTS, ids, "gaussian", draws, Settings(), extras)
+    return RootFit(EVENTS, ids, "gaussian", draws, Settings(), extras)
 
 
 def test_it_gets_estimates_and_decisions(fit):
@@ -94,11 +94,11 @@ def test_its_report_is_in_its_own_words_and_its_file_loads_by_name(fit, tmp_path
     assert not any(words in page.lower() for words in ("standard error", "raw score", "place 1"))
     assert "place_mean" not in results.persons and not (tmp_path / "items.csv").exists()
 
-    with pytest.raises(InputError, match=r"kind 'counts'.*upgrade"):
+    with pytest.raises(InputError, match=r"kind 'roots'.*upgrade"):
         lib.load(tmp_path / "fit.nc")
-    monkeypatch.setitem(loading.KINDS, "counts", CountFit)
+    monkeypatch.setitem(loading.KINDS, "roots", RootFit)
     loaded = lib.load(tmp_path / "fit.nc")
-    assert type(loaded) is CountFit
+    assert type(loaded) is RootFit
     pd.testing.assert_frame_equal(loaded.persons(), fit.persons(), check_exact=True)
 
 

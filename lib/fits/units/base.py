@@ -245,10 +245,8 @@ class UnitFit(RankedUnits):
                 "A league table is audited on the halves that lib.read_league made: leave out "
                 "halves and on, and choose the halves there, with --split-by."
             )
-        found, noise = (
-            audit_units(*self.table.given, self.halves, rng),
-            np.mean(self.table.units.errors**2),
-        )
+        (estimate, se), noise = self.table.given, np.mean(self.table.units.errors**2)
+        found = audit_units(estimate, se, self.halves, rng)
         return replace(found, widened=float(noise / (noise - self.year_variance)) ** 0.5)
 
     def pack(self) -> Packed:

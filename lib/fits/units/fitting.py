@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,9 @@ from lib.sampler.run.warmup import WARMUP
 from lib.sampler.sampling import warmed_chains
 
 Fitted = TypeVar("Fitted", bound=UnitFit)
-CovariatesLike = Sequence[str] | str | pd.DataFrame | pd.Series | Mapping[str, ArrayLike] | None
+CovariatesLike: TypeAlias = (
+    Sequence[str] | str | pd.DataFrame | pd.Series | Mapping[str, ArrayLike] | None
+)
 
 _DERIVED_ERRORS = (
     "The standard errors follow the estimates so closely that they seem to be worked out from "

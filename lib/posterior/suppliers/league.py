@@ -12,7 +12,15 @@ import numpy as np
 
 from lib.arrays import FloatArray, IntArray
 from lib.likelihoods.transform import IDENTITY, Transform
-from lib.posterior.blocks import affordable, batched, each_part, every_draw, spaced_draws
+from lib.posterior.blocks import (
+    LEAST_PARTS,
+    THREADS_FROM,
+    affordable,
+    batched,
+    each_part,
+    every_draw,
+    spaced_draws,
+)
 from lib.posterior.fitted_grid import Extents, FittedGrid, fit_grid
 from lib.posterior.moments import Averages, Moments, averages, moments_from_sums
 from lib.posterior.suppliers.lattice import Basis, basis_for
@@ -25,7 +33,6 @@ from lib.sampler.units.model import UnitModel
 _BLOCK_NUMBERS = 500_000
 _PILOT_DRAWS, _MOST_DRAWS = 48, 2000
 _FINEST_DETAIL = 1 / 16  # of a posterior's SD
-_MONTE_CARLO_SHARE = 0.012  # of a posterior SD, that leaving draws out may add to a mean's error
 _FARTHEST_LOG = 25.0  # odds or ratio; beyond it rates would round to one
 
 
@@ -52,10 +59,11 @@ class LeaguePosteriors:
 
     @cached_property
     def moments(self) -> Moments:
-        """Means and variances; in closed form, owing nothing to the grid, unless transformed."""
-        if not self._transform.is_identity:
-            return self.averages
-        parts, estimates = batched(every_draw(self)), self._units.estimates
+        """Means and variances on the scale of G, in closed form, which owe nothing to the grid."""
+        return self._closed_form(every_draw(self))
+
+    def _closed_form(self, draws: IntArray) -> Moments:
+        parts, estimates = batched(draws), self._units.estimates
         sums, sizes = np.zeros((len(parts), len(self.sizes), 2)), self.sizes.astype(float)
         persons, centred = sizes.sum(), estimates - np.average(estimates, weights=sizes)
         terms = Terms.of(self._units, self._draws)
@@ -73,26 +81,29 @@ class LeaguePosteriors:
 
     @cached_property
     def averages(self) -> Averages:
-        """The moments, with expected ranks from the grid."""
-        draws = affordable(self, _MOST_DRAWS, effort=3)
-        if self._transform.is_identity:
-            return replace(averages(self, draws, batches=1), **vars(self.moments))
-        shift, square = self._pilot(Terms.of(self._units, self._draws))
-        between = (shift.var(axis=0) / (square.mean(axis=0) - shift.mean(axis=0) ** 2)).max()
-        wanted = max(len(draws), int(between / _MONTE_CARLO_SHARE**2))
-        return averages(self, spaced_draws(self, wanted))
+        """The moments on the reported scale, and expected ranks.
 
-    def _pilot(self, terms: Terms) -> FloatArray:
-        """The mean shift and its mean square, each as (draw, unit), at some of the draws."""
-        found = self._summaries(terms, spaced_draws(self, _PILOT_DRAWS))
-        return np.concatenate([x[:, :2] for x in found]).swapaxes(0, 1)
+        The grid can afford only some of the draws. For rates and ratios the closed forms, with and
+        without the others, say how much those would move each mean and variance.
+        """
+        draws, whole = affordable(self, _MOST_DRAWS, effort=3), self.moments
+        found = averages(self, draws, batches=LEAST_PARTS)
+        if self._transform.is_identity:
+            return replace(found, **vars(whole))
+        some = whole if len(draws) == np.prod(self.shape) else self._closed_form(draws)
+        slope = np.sqrt(found.variance / some.variance)
+        mean = (found.mean + slope * (whole.mean - some.mean)).clip(*self.limits)
+        variance, mcse = slope**2 * whole.variance, slope * whole.mcse
+        spread = found.spread * whole.spread / some.spread
+        return replace(found, mean=mean, variance=variance, mcse=mcse, spread=spread)
 
     def _extents(self, units: UnitModel) -> Extents:
         """Where the posteriors of these units lie."""
         terms, draws = Terms.of(units, self._draws), spaced_draws(self, _PILOT_DRAWS)
         sums = np.full((3, len(terms.z)), [[0], [np.inf], [-np.inf]])
         add_extents(terms, draws, sums)
-        (shift, square), (log_variance, low, high) = self._pilot(terms).mean(axis=1), sums
+        shift, square, _ = sum(x.sum(axis=0) for x in self._summaries(terms, draws)) / len(draws)
+        log_variance, low, high = sums
         detail, estimates = np.exp(log_variance / len(draws) / 2), units.estimates
         sd = np.sqrt(np.maximum(square - shift**2, detail**2))
         low, high = np.minimum(low, shift - TAIL * sd), np.maximum(high, shift + TAIL * sd)
@@ -119,11 +130,27 @@ class LeaguePosteriors:
 
     def blocks(self, draws: IntArray) -> Iterator[Block]:
         """Stream the units' posteriors at the given draws."""
-        terms, (_, first, weights), (grid, widths, windows) = self._layout
-        terms, scratch = terms.apart(), np.empty((2, len(widths)))
+        _, (_, first, weights), (_, _, windows) = self._layout
         length = max(_BLOCK_NUMBERS // (windows.size + weights.size), 1)
         for start in range(0, len(draws), length):
-            part = np.array(draws[start : start + length], np.int64)
-            mass, count = np.empty((len(part), windows.size)), len(part)
-            fill(terms, part, grid, widths, windows.starts, windows.offsets, scratch, mass)
+            mass = self._masses(np.array(draws[start : start + length], np.int64))
+            count = len(mass)
             yield Block(mass, windows, first[None].repeat(count, 0), weights[None].repeat(count, 0))
+
+    def _masses(self, draws: IntArray) -> FloatArray:
+        terms, _, (grid, widths, windows) = self._layout
+        mass = np.empty((len(draws), windows.size))
+        # With more classes, the estimators have already divided the draws among threads.
+        divided = len(self.sizes) < THREADS_FROM and mass.size > _BLOCK_NUMBERS / 4
+        parts = batched(np.arange(len(draws)), LEAST_PARTS if divided else 1)
+
+        def work(number: int) -> None:
+            part, scratch = (
+                slice(parts[number][0], parts[number][-1] + 1),
+                np.empty((2, len(widths))),
+            )
+            layout = grid, widths, windows.starts, windows.offsets
+            fill(terms.apart(), draws[part], *layout, scratch, mass[part])
+
+        each_part(self, work, parts, many=divided)
+        return mass

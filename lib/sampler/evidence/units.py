@@ -81,9 +81,9 @@ class UnitEvidence:
     def workspace(self) -> tuple[NormalLikelihood, UnitBlock]:
         """The block moves a copy of the likelihood."""
         block = self._block
-        likelihood = NormalLikelihood(*map(np.copy, block.given))
-        own = {"position": block.position.copy(), "by_row": block.by_row.copy()}
-        return likelihood, block._replace(likelihood=likelihood, **own)
+        likelihood = NormalLikelihood._make(x.copy() for x in block.given)
+        position, by_row = block.position.copy(), block.by_row.copy()
+        return likelihood, block._replace(likelihood=likelihood, position=position, by_row=by_row)
 
     def refined(
         self, visited: Sequence[tuple[FloatArray, FloatArray]], floats: bool

@@ -7,7 +7,7 @@ with a normal error. So every integral against an atom of G is in closed form.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class UnitModel:
         return replace(self, **self.normal(estimates, errors).arrays)
 
     @property
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self) -> dict[str, Any]:
         """The fields that have a row for each unit."""
         return {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
 
