@@ -1,14 +1,13 @@
 """What more data like a league's own would say about each unit."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from lib.arrays import FloatArray, IntArray
-
-_EDGE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,7 @@ class FurtherData:
     noun: str = "data"
     noise: str = "change from year to year"
     remedy: str = "pool several years"
-
-    def link(self, theta: FloatArray) -> FloatArray:
-        """The log odds of a rate, the log of a ratio, or else θ itself."""
-        if self.family == "binomial":
-            return logit(theta.clip(_EDGE, 1 - _EDGE))
-        return np.log(theta.clip(_EDGE)) if self.family == "poisson" else theta
+    link: Callable[[FloatArray], FloatArray] = field(default=np.asarray, kw_only=True)
 
     def information(self, x: FloatArray, rows: IntArray | int) -> FloatArray:
         """That of as much data again about x, whose last axis goes with `rows`.

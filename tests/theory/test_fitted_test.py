@@ -88,9 +88,3 @@ def test_a_few_forms_stand_for_many():
 def test_a_fit_is_not_overruled(written_fit, options, message):
     with pytest.raises(lib.InputError, match=message):
         lib.plan(written_fit().fit, concordance=0.8, **options)
-
-
-def test_a_league_cannot_be_planned_from():
-    league = lib.fit_estimates([1.0, 2, 4], [1.0, 1, 1], **QUICK)
-    with pytest.raises(lib.InputError, match="A league table has no items to add"):
-        lib.plan(league, concordance=0.8)

@@ -19,6 +19,7 @@ from lib.fits.regression.effects import slope_table
 from lib.headings import Names
 from lib.likelihoods.precision import pooled
 from lib.likelihoods.table import Table
+from lib.models.further import FurtherData
 from lib.models.priors import Prior
 from lib.posterior.moments import Averages, Moments
 from lib.posterior.suppliers.league import LeaguePosteriors
@@ -174,6 +175,11 @@ class UnitFit(RankedUnits):
         if not self.year_variance:
             return ""
         return f"The stated retest correlation is {self._retest_effect}."
+
+    def further_data(self) -> FurtherData:
+        """Another year's estimates, as precise as these."""
+        zeros = np.zeros(len(self.ids))
+        return FurtherData("normal", self.se**-2, zeros + self.year_variance**0.5, zeros)
 
     def unshrunken(self, rows: IntArray) -> dict[str, FloatArray]:
         """A league table's own estimates are its "wle"."""

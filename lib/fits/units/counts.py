@@ -1,5 +1,6 @@
 """A fit to counts of events: deaths out of operations, or observed against expected."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,8 +14,11 @@ from lib.fits.units.base import UnitFit, count_column
 from lib.likelihoods.counted import EventTotals
 from lib.likelihoods.table import Table
 from lib.likelihoods.transform import Transform
+from lib.models.further import FurtherData
 from lib.models.priors import Prior
 from lib.sampler.draws import UnitDraws
+
+_EDGE = 1e-12
 
 
 class CountFit(UnitFit):
@@ -136,6 +140,21 @@ class CountFit(UnitFit):
     def in_percent(self) -> bool:
         """Rates are shown as percentages."""
         return self.of_cases
+
+    def further_data(self) -> FurtherData:
+        """More cases of each unit's own mix, as the count of like cases with that mean and SD."""
+        transform, (low, high) = self.transform, self.transform.ends
+        share = 1 - self._totals.variances / self.expected
+        typical = share if self.of_cases else self.expected / self.exposure
+        return replace(
+            super().further_data(),
+            family="binomial" if self.of_cases else "poisson",
+            weight=self.expected / typical if transform.offsets.any() else self.exposure,
+            shift=Transform(transform.name).inverse(typical) - transform.inverse(self.average),
+            sizes=self.exposure,
+            noun="cases" if self.of_cases else "expected events",
+            link=lambda value: transform.inverse(value.clip(low + _EDGE, high - _EDGE)),
+        )
 
     def pack(self) -> Packed:
         """The table, the units' totals, and the way to rates or ratios."""

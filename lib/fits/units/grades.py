@@ -1,5 +1,6 @@
 """A fit to counts in ordered grades."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from lib.fits.kind import Packed, Saved, ShownInput
 from lib.fits.units.base import UnitFit, count_column
 from lib.likelihoods.counted import GradeTotals
 from lib.likelihoods.table import Table
+from lib.models.further import FurtherData
 from lib.models.priors import Prior
 from lib.sampler.draws import UnitDraws
 
@@ -84,6 +86,10 @@ class GradeFit(UnitFit):
     def axis_label(self) -> str:
         """The name of θ, with its units."""
         return f"True {'value added' if self.table.covariates else 'mean'}, in SDs of individuals"
+
+    def further_data(self) -> FurtherData:
+        """More pupils, each as informative as the unit's present ones."""
+        return replace(super().further_data(), sizes=self.size, noun="results")
 
     def pack(self) -> Packed:
         """The table, the units' counts and SDs, and the cuts."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -17,7 +17,6 @@ from lib.theory.noise import normal_average
 
 _MOST_OUTCOMES = 600
 _MOST_EXACT_ITEMS = 100
-_TAIL = 1e-7
 _REACH = 5  # SDs
 
 
@@ -59,24 +58,19 @@ def of_unit(data: FurtherData, row: int, multiple: float) -> Measurement:
     if data.family == "binomial":
         weight = np.ceil(round(weight, 6))
 
+    def law(x: FloatArray) -> Any:
+        if data.family == "binomial":
+            return stats.binom(weight, expit(x + data.shift[row]))
+        return stats.poisson(weight * np.exp(x + data.shift[row]))
+
     def exact(points: FloatArray) -> FloatArray | None:
-        x = points[:, None] + data.shift[row]
         if data.family == "normal":
             return None
-        binomial = data.family == "binomial"
-        law, given = (
-            (stats.binom, (weight, expit(x)))
-            if binomial
-            else (stats.poisson, (weight * np.exp(x),))
-        )
-        means = law.mean(*given)
-        if np.ptp(means) > _MOST_OUTCOMES:
+        ends = law(points[[0, -1]])
+        low, high = ends.mean() + np.array([-_REACH, _REACH]) * (ends.std() + 1)
+        if high - low > _MOST_OUTCOMES:
             return None
-        low, high = (
-            law.ppf(_TAIL, *given[:-1], given[-1][0]),
-            law.isf(_TAIL, *given[:-1], given[-1][-1]),
-        )
-        return np.exp(law.logpmf(np.arange(low[0], high[0] + 1), *given))
+        return np.exp(law(points[:, None]).logpmf(np.arange(max(int(low), 0), high)))
 
     share = weight / data.weight[row]
     return Measurement(lambda x: share * data.information(x, row), data.noise_sd[row], exact)
