@@ -22,7 +22,8 @@ class EventCounts(NamedTuple):
     """Each unit has from `low` to `high` events, out of its `cases` if there are any.
 
     Its odds, or its mean count, would be proportional to `baseline` if all units were alike. The
-    logs of these have the errors `shared` (unit, source) times independent standard normals.
+    logs of these have the errors `shared` (unit, source) times independent standard normals, and
+    each has one of its own with the variance `unshared`.
 
     >>> deaths, cases = np.array([0, 1, 20]), np.full(3, 100.0)
     >>> EventCounts(deaths, deaths, cases, np.ones(3), np.zeros((3, 0))).rank_sets(0.9, True, None)
@@ -35,6 +36,7 @@ class EventCounts(NamedTuple):
     cases: FloatArray | None
     baseline: FloatArray
     shared: FloatArray
+    unshared: float = 0.0
 
     def p_values(self) -> FloatArray:
         """Those of the hypotheses that the row is not above the column, or 1 if over a half.
@@ -47,10 +49,10 @@ class EventCounts(NamedTuple):
             np.ascontiguousarray(x, float) for x in (self.low, self.high, cases, self.baseline)
         )
         _conditional_tests(*given, p, variances)
-        if self.shared.size:
+        if self.shared.size or self.unshared:
             # An error in the log odds ratio moves the count's mean by its variance times as much.
             doubt = sum(np.subtract.outer(source, source) ** 2 for source in self.shared.T)
-            p = ndtr(ndtri(p) / np.sqrt(1 + doubt * variances))
+            p = ndtr(ndtri(p) / np.sqrt(1 + (doubt + 2 * self.unshared) * variances))
         return np.where(p < 0.5, p, 1)
 
     def rank_sets(self, level: float, simultaneous: bool, rng: object) -> IntArray:
