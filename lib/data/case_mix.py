@@ -8,6 +8,8 @@ from scipy.linalg import block_diag
 
 from lib.arrays import FloatArray
 
+_LEAST_INFORMATION = 1e-6  # about a standardised slope, where one observation gives about one
+
 
 class Covariates(NamedTuple):
     """Columns of numbers, as (row, column), and their names."""
@@ -49,3 +51,15 @@ class CaseMix(NamedTuple):
         names, slopes, means, scores, informations, covariances = zip(*mixes, strict=True)
         first = sum(names, ()), np.concatenate(slopes), np.hstack(means), np.concatenate(scores)
         return cls(*first, block_diag(*informations), block_diag(*covariances))
+
+    def within_units(self) -> FloatArray | None:
+        """What the differences within units alone say of the slopes; None if they leave one open.
+
+        As (covariate, 1 + covariate): the step from `slopes`, and then a root of its covariance.
+        """
+        sds = np.sqrt(self.covariance.diagonal())
+        sizes, axes = np.linalg.eigh(self.information / np.outer(sds, sds))
+        if (sizes < _LEAST_INFORMATION).any():
+            return None
+        root = (axes / np.sqrt(sizes)) @ axes.T / sds[:, None]
+        return np.column_stack([root @ root.T @ self.score, root])

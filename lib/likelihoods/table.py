@@ -42,6 +42,7 @@ class Table:
     year_variance: float = 0.0
     implied_retest: float = 1.0  # by the errors alone
     notes: tuple[str, ...] = ()
+    within: FloatArray | None = None  # from `CaseMix.within_units`, if there are covariates
 
     @classmethod
     def of_estimates(
@@ -61,7 +62,8 @@ class Table:
         """The same with covariates, for likelihoods that were worked out at the mix's slopes."""
         units = self.units.moved((mix.means * mix.slopes).sum(axis=1))
         units = replace(units, means=mix.means, simple=units.simple & (not mix.names))
-        return replace(self, units=units, covariates=mix.names)
+        within = mix.within_units() if mix.names else None
+        return replace(self, units=units, covariates=mix.names, within=within)
 
     def with_year(self, spread: float, noise: float, retest: float | None) -> "Table":
         """The same with the `year_variance` added to every likelihood."""
@@ -82,6 +84,8 @@ class Table:
         names = ("covariates", "retest", "year_variance", "implied_retest", "notes")
         description = {name: vars(self)[name] for name in names}
         description |= {name: vars(self.units)[name] for name in _MODEL_NUMBERS}
+        if self.within is not None:
+            arrays["within"] = ("covariate", "step_or_root"), self.within
         if self.halves is not None:
             means, rows, description["split_by"] = self.halves
             axes = ("half", "person")
@@ -99,7 +103,8 @@ class Table:
         given = np.array([arrays["estimate"], arrays["se"]])
         first = UnitModel(**model), given, arrays["constants"], None, pd.DataFrame()
         year = about["retest"], about["year_variance"], about["implied_retest"]
-        return cls(*first, tuple(about["covariates"]), halves, *year, tuple(about["notes"]))
+        last = tuple(about["notes"]), arrays.get("within")
+        return cls(*first, tuple(about["covariates"]), halves, *year, *last)
 
 
 class Prepared(NamedTuple):
