@@ -27,13 +27,17 @@ _LEAST_RELIABILITY = 0.1  # assumed in scoring, so that units which are alike ke
 
 
 def audit_units(
-    estimate: FloatArray, se: FloatArray, halves: UnitHalves, rng: np.random.Generator
+    estimate: FloatArray,
+    se: FloatArray,
+    halves: UnitHalves,
+    rng: np.random.Generator,
+    noun: str = "unit",
 ) -> Audit:
     """Audit the standard errors on the units that have rows in both halves."""
     order = "the file" if halves.by is None else f'"{halves.by}"'
     names = (f"earlier rows, in the order of {order}",), (f"later rows, in the order of {order}",)
     by = "" if halves.by is None else f", split by {order},"
-    compares = f"the two halves of each unit's rows{by}"
+    compares = f"the two halves of each {noun}'s rows{by}"
     units = np.lexsort([halves.means[0], se, estimate])
     units = spaced(units[halves.rows[:, units].all(axis=0)], MOST)
     rows, means = halves.rows[:, units], halves.means[:, units]

@@ -24,7 +24,7 @@ TAILS = np.array([0.001, 0.025, 0.975, 0.999])
 _SIDES = {None: ("below", "above"), True: ("better", "worse"), False: ("worse", "better")}
 _SCORES = np.linspace(-4.2, 4.2, 141)
 _WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
-_KNOTS, _BLOCK = 5, 2000
+_KNOTS, _BLOCK = 7, 2000
 
 
 def share_below(noise: str, result: FloatArray, size: FloatArray, truth: FloatArray) -> FloatArray:

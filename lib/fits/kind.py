@@ -71,7 +71,7 @@ class OwnResults(NamedTuple):
 
     `noise` is "normal", "binomial" or "poisson", and `size` is accordingly 1/se², the cases or the
     expected number. For rates with case mix, `size` is the expected number over the `average`
-    rate, and `cases` is the real number.
+    rate, and `cases` is the number in a binomial that describes the unit's own events.
     """
 
     low: FloatArray  # on the scale of the estimates; the two differ only for a suppressed count

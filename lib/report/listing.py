@@ -123,7 +123,7 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
         yield ListedColumn.of_numbers("All at once", "{:,.0f}–{:,.0f}", *joint)
     for heading, values, whole in results.fit.shown_inputs(table):
         if pd.api.types.is_numeric_dtype(values):
-            yield ListedColumn.of_numbers(heading, "{:.0f}" if whole else number, values)
+            yield ListedColumn.of_numbers(heading, "{:,.0f}" if whole else number, values)
         else:  # Some counts were suppressed, and are ranges.
             yield replace(ListedColumn.of_texts(heading, values), numeric=True)
     yield ListedColumn.of_numbers("Estimate", number, table["pm"])

@@ -1,7 +1,7 @@
 """What the fits of all league tables share: estimates, counts and grades."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +14,9 @@ from lib.data.responses import row_numbers
 from lib.errors import InputError
 from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
-from lib.fits.kind import Packed, Saved
+from lib.fits.kind import OwnResults, Packed, Saved
 from lib.fits.regression.effects import slope_table
+from lib.fits.units.sizes import clear_links, population_by_size
 from lib.headings import Names
 from lib.likelihoods.precision import pooled
 from lib.likelihoods.table import Table
@@ -121,17 +122,10 @@ class UnitFit(RankedUnits):
         """In words, whether small units differ from large ones; empty if that was not allowed."""
         if not self.table.units.is_dependent:
             return ""
-        slopes, words = (
-            self.precision_slopes(0.95),
-            [("lie lower", "lie higher"), ("vary less", "vary more")],
+        found = clear_links(self.precision_slopes(0.95))
+        return (
+            f"less precise {self.nouns} {found}" if found else "no clear link with the true value"
         )
-        clear = slopes[slopes["lower"] * slopes["upper"] > 0]
-        found = " and ".join(
-            words[at][int(slope > 0)]
-            for at, slope in enumerate(slopes["slope"])
-            if at in clear.index
-        )
-        return f"less precise units {found}" if found else "no clear link with the true value"
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
@@ -149,7 +143,9 @@ class UnitFit(RankedUnits):
                 np.sqrt(self.year_variance),
                 "" if self.transform.is_identity else ", in logs,",
             )
-            return f"{self.retest:g}, which adds an error with SD {sd:.3g}{logs} to every unit"
+            return (
+                f"{self.retest:g}, which adds an error with SD {sd:.3g}{logs} to every {self.noun}"
+            )
         implied = self.table.implied_retest
         return (
             f"{self.retest:g}, which adds nothing: the standard errors already imply {implied:.2f}"
@@ -184,6 +180,37 @@ class UnitFit(RankedUnits):
     def unshrunken(self, rows: IntArray) -> dict[str, FloatArray]:
         """A league table's own estimates are its "wle"."""
         return {"wle": self.estimate[rows]}
+
+    def own_results(self) -> OwnResults:
+        """The estimates, about the mean of the true values."""
+        average = float(np.average(self.averages.mean, weights=self.posteriors.sizes))
+        return self._own(self.estimate, self.estimate, self.se**-2, average, "normal")
+
+    def _own(
+        self, low: FloatArray, high: FloatArray, size: FloatArray, average: float, noise: str
+    ) -> OwnResults:
+        population = partial(population_by_size, self.table, self.draws, size)
+        return OwnResults(low, high, size, average, noise, population, self.transform)
+
+    def case_mix(self, level: float) -> pd.DataFrame | None:
+        """`slopes`."""
+        return self.slopes(level) if self.table.covariates else None
+
+    @property
+    def size_verdict(self) -> str:
+        """`size_effect`, for a reader of the report."""
+        if not self.table.units.is_dependent:
+            return ""
+        small = f"smaller, or less precisely measured, {self.nouns}"
+        if found := clear_links(self.precision_slopes(0.95)):
+            return (
+                f"The true values of {small} tend to {found}, beyond what luck explains. So each "
+                f"estimate is drawn towards those of {self.nouns} of its own size."
+            )
+        return (
+            f"There is no clear sign that the true values of {small} differ from the others’. The "
+            "places allow for the chance that they do."
+        )
 
     def observations(self) -> np.ndarray:
         """Each unit's number, its estimate as it was read, and the variance that `retest` adds."""
@@ -252,7 +279,7 @@ class UnitFit(RankedUnits):
                 "halves and on, and choose the halves there, with --split-by."
             )
         (estimate, se), noise = self.table.given, np.mean(self.table.units.errors**2)
-        found = audit_units(estimate, se, self.halves, rng)
+        found = audit_units(estimate, se, self.halves, rng, self.noun)
         return replace(found, widened=float(noise / (noise - self.year_variance)) ** 0.5)
 
     def pack(self) -> Packed:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lib.arrays import FloatArray
 from lib.fits.core import Settings
-from lib.fits.kind import Packed, Saved, ShownInput
+from lib.fits.kind import OwnResults, Packed, Saved, ShownInput
 from lib.fits.units.base import UnitFit, count_column
 from lib.likelihoods.counted import EventTotals
 from lib.likelihoods.table import Table
@@ -114,6 +114,33 @@ class CountFit(UnitFit):
         """The numbers of units and of events."""
         return f"{self.n_persons:,} {self.nouns}. Events: {self._all_events}."
 
+    def own_results(self) -> OwnResults:
+        """The counts, against the events that each would have if it were average."""
+        size = self.expected / self.average if self.table.covariates else self.exposure
+        noise = "binomial" if self.of_cases else "poisson"
+        own = self._own(self.low / size, self.high / size, size, self.average, noise)
+        if not (self.of_cases and self.table.covariates):
+            return own
+        # The binomial with the mean and the variance of a sum of unequal risks.
+        return own._replace(cases=self.expected**2 / (self.expected - self._totals.variances))
+
+    def case_mix(self, level: float) -> pd.DataFrame | None:
+        """`slopes`, with the odds ratios or ratios that they stand for."""
+        if (slopes := super().case_mix(level)) is None:
+            return None
+        return slopes.assign(
+            **{"odds_ratio" if self.of_cases else "ratio": np.exp(slopes["slope"])}
+        )
+
+    @property
+    def slope_meaning(self) -> str:
+        """What a slope and its ratio are."""
+        ratio, what = ("odds ratio", "odds of an event") if self.of_cases else ("ratio", "events")
+        return (
+            f"Each rise of 1 in a covariate multiplies the {what} by the {ratio}, so above 1 means "
+            f"more events. The slope is the {ratio}’s logarithm."
+        )
+
     def input_columns(self) -> dict[str, Any]:
         """The counts and the crude rate; with covariates, also the standardised one."""
         exposure = self.exposure.astype(np.int64) if self.of_cases else self.exposure
@@ -124,10 +151,12 @@ class CountFit(UnitFit):
     def shown_inputs(self, table: pd.DataFrame) -> list[ShownInput]:
         """The counts and the crude rate."""
         size, name = self._exposure_name, self.transform.name
+        exact = (self.low == self.high)[table.index]  # A suppressed count has no one rate.
+        rates = {"Crude": "estimate"} | ({"Adjusted": "adjusted"} if self.table.covariates else {})
         return [
             ShownInput("Events", table["events"], whole=True),
             ShownInput(size.title(), table[size], whole=self.of_cases),
-            ShownInput(f"Crude {name}", table["estimate"], whole=False),
+            *(ShownInput(f"{x} {name}", table[y].where(exact), False) for x, y in rates.items()),
         ]
 
     @property

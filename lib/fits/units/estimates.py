@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from lib.data.nouns import Noun
 from lib.errors import check_option
 from lib.fits.core import Settings
 from lib.fits.grouping.league import GroupFit, Source
@@ -37,7 +38,7 @@ class LeagueFit(UnitFit):
     kind, called = "estimates", "a league table"
     allows_for = (
         "the standard errors, and any retest correlation that was stated. They do not allow for "
-        "bias, such as differences in whom the units serve."
+        "bias, such as differences in whom each one serves."
     )
 
     def __init__(
@@ -82,9 +83,10 @@ class LeagueFit(UnitFit):
         ids, checks = list(map(str, groups.labels)), self.diagnostics().iloc[:-1]
         title = f"League of {len(ids):,} groups of units"
         source = Source(title, self.axis_label, [], [], "", Source.columns(checks), [], "units")
-        return GroupFit(
+        league = GroupFit(
             ids, groups.sizes, classes, curves, "gaussian", population, self.settings, source
         )
+        return league.call_units(Noun.in_heading(groups.column))
 
     @property
     def title(self) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from lib.data.case_mix import CaseMix
 from lib.data.counts import Counts, Grades
 from lib.data.leagues import League, checked_units, mix_of, mix_of_units
+from lib.data.nouns import Noun
 from lib.errors import check_option, check_share
 from lib.fits.core import Settings
 from lib.fits.stopping import Run, progress_bar, sample_until_precise
@@ -48,6 +49,7 @@ class _Options:
     retest: float | None
     run: Run
     progress: bool | None
+    noun: Noun | None = None
 
     def __post_init__(self) -> None:
         check_option("precision", self.precision, PRECISIONS)
@@ -65,7 +67,7 @@ class _Options:
 
         def as_fit(draws: UnitDraws) -> Fitted:
             ran = Settings(seed=int(run.seed), warmup=int(run.warmup), restarts=warmed.restarts)
-            return kind(table, *totals, self.prior, draws, ran)
+            return kind(table, *totals, self.prior, draws, ran).call_units(self.noun)
 
         with progress_bar(self.progress) as show:
             warmed = warmed_chains(evidence, resolved, run.seed, run.chains, run.warmup, show)
@@ -75,13 +77,14 @@ class _Options:
         """The fit of a league that holds counts or grades. One that was read has its own notes."""
         notes = () if isinstance(given_as, League) else league.notes
         named = {"ids": league.ids, "extras": league.extras, "notes": notes}
+        options = replace(self, noun=league.noun)
         if isinstance(league.counts, Grades):
             prepared, grades = prepare_grades(league.counts, self.retest)
-            return self.sample(prepared.with_table(**named), GradeFit, grades)
+            return options.sample(prepared.with_table(**named), GradeFit, grades)
         assert isinstance(league.counts, Counts)
         prepared, events = prepare_events(league.counts, self.retest)
         given = np.array([league.estimate, league.se])
-        return self.sample(
+        return options.sample(
             prepared.with_table(given=given, halves=league.halves, **named), CountFit, events
         )
 
@@ -137,6 +140,8 @@ def fit_estimates(
     """
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
     options = _Options(prior, precision, retest, run, progress)
+    named = Noun.of_columns(ids, estimate.index if isinstance(estimate, pd.Series) else None)
+    options = replace(options, noun=estimate.noun if isinstance(estimate, League) else named)
     columns = checked_units(estimate, se, ids, extras)
     if isinstance(estimate, League) and estimate.counts is not None:
         read = league_of_counts if isinstance(estimate.counts, Counts) else league_of_grades

@@ -68,7 +68,11 @@ class UnitModel:
     @property
     def z(self) -> FloatArray:
         """How imprecise each unit is, in SDs of the log standard errors."""
-        z = (self.log_errors - self.log_error_centre) / self.log_error_scale
+        return self.z_of(self.log_errors)
+
+    def z_of(self, log_errors: FloatArray) -> FloatArray:
+        """The `z` of units with these log errors."""
+        z = (log_errors - self.log_error_centre) / self.log_error_scale
         return z.clip(-_FARTHEST, _FARTHEST)
 
     def classes(self) -> tuple[IntArray, IntArray, IntArray]:
