@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from lib.arrays import FloatArray, IntArray
 from lib.comparison.tasks import task_seed
-from lib.fits.fitting import fit_estimates
+from lib.fits.units.fitting import fit_estimates
 from lib.models.shapes import as_shape
 from lib.posterior.ranking.rare_events import EventCounts
 from lib.posterior.ranking.stepdown import NormalErrors
