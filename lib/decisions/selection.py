@@ -193,6 +193,8 @@ def _by_estimates(
         whom += " in their groups" if len(strata.labels) > 1 else ""
     places = round((share * strata.sizes).sum())
     errors = expected_errors(probability, share, strata.sizes)
+    if places == 1:
+        whom = whom.replace("estimates", "estimate")
     return ByEstimates(f"taking the {places:,} {whom}", places, *errors)
 
 

@@ -35,9 +35,10 @@ def cautions(fit: MonitoredFit) -> tuple[str, ...]:
     recovered = 12 * between / (persons**2 - 1)
     if recovered >= _LOW_RECOVERY:
         return ()
+    rank = "place" if fit.in_places else "rank"
     return (
-        f"Expected ranks have only {recovered:.0%} of the variance of true ranks, so a single "
-        "rank says little. Report ranks with their intervals, or as tiers.",
+        f"Expected {rank}s have only {recovered:.0%} of the variance of true {rank}s, so a single "
+        f"{rank} says little. Report {rank}s with their intervals, or as tiers.",
     )
 
 
@@ -53,7 +54,8 @@ def _population(fit: MonitoredFit, quartiles: FloatArray) -> str:
     lower, median, upper = quartiles
     most = 3 if np.isfinite(fit.limits).all() else 9  # All three may be at one limit.
     digits = int(np.clip(2 - np.floor(np.log10(max(upper - lower, 1e-9))), 0, most))
-    return f"median {median:.{digits}f}, quartiles {lower:.{digits}f} and {upper:.{digits}f}"
+    form = f".{max(digits - 2, 1)}%" if fit.in_percent else f".{digits}f"
+    return f"median {median:{form}}, quartiles {lower:{form}} and {upper:{form}}"
 
 
 def _sampling(fit: MonitoredFit, checks: pd.DataFrame) -> str:

@@ -96,6 +96,11 @@ def league(request: Request) -> None:
         units = replace(units, noun=Noun.given(request.content["noun"]))
     print(f"Read {request.file.name}: {units}", flush=True)
     request.check_against(units.ids, units.extras)
+    if "groups" in request.content and units.counts is not None:
+        raise InputError(
+            "--groups compares groups of estimates, and these are counts. Rank the groups "
+            "themselves, by giving their column as --unit, or compare them with --adjust-for."
+        )
     fitted = _converged(fit_estimates(units, **request.fitting, on_unconverged="keep"), request)
     _finish(fitted, request, notes=units.notes)
 

@@ -62,7 +62,7 @@ class LeagueParts:
         sides, count = self.columns["funnel"], self.fit.n_persons
         better, worse = (int(sides.str.startswith(x).sum()) for x in ("better", "worse"))
         far = int(sides.str.endswith("99.8%").sum())
-        chance = f"chance alone would put about {0.05 * count:,.{int(count < 20)}f}"
+        chance = f"chance alone would put up to about {0.05 * count:,.{int(count < 20)}f}"
         opening = f"of the {count:,} {self.fit.nouns}"
         if not better + worse:
             return f"None {opening} lies outside the funnel’s 95% limits, where {chance}."

@@ -121,13 +121,18 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
     elif results.league.joint_span:
         joint = table["joint_lower"], table["joint_upper"]
         yield ListedColumn.of_numbers("All at once", "{:,.0f}–{:,.0f}", *joint)
+    # What a league's reader came for goes before the data, which may run off a narrow page.
+    estimates = [
+        ListedColumn.of_numbers("Estimate", number, table["pm"]),
+        ListedColumn.of_numbers("SD", number, table["psd"]),
+    ]
+    yield from estimates if results.league else ()
     for heading, values, whole in results.fit.shown_inputs(table):
         if pd.api.types.is_numeric_dtype(values):
             yield ListedColumn.of_numbers(heading, "{:,.0f}" if whole else number, values)
         else:  # Some counts were suppressed, and are ranges.
             yield replace(ListedColumn.of_texts(heading, values), numeric=True)
-    yield ListedColumn.of_numbers("Estimate", number, table["pm"])
-    yield ListedColumn.of_numbers("SD", number, table["psd"])
+    yield from () if results.league else estimates
     if results.league and results.league.funnel and (table["funnel"] != "").any():
         yield ListedColumn.of_texts("Funnel", table["funnel"])
     if (noted := table["status"] != "ok").any():
