@@ -29,6 +29,7 @@ from lib.models.items import Items
 from lib.models.priors import Mixture, Prior
 from lib.posterior.item_fit import FittedItems
 from lib.posterior.membership import ColumnLike
+from lib.posterior.ranking.stepdown import PairTests
 from lib.posterior.waist import Limits, Posteriors
 from lib.sampler.draws import Draws
 
@@ -259,6 +260,13 @@ class FitKind(FitCore):
     def log_ratio_given_form(self) -> tuple[FloatArray, int]:
         """What knowing each row's form adds to its `log_likelihood`, and by how many parameters."""
         return np.zeros(len(self.ids)), 0
+
+    def pair_tests(self) -> PairTests:
+        """The data from which frequentist rank sets test each pair, without a population."""
+        raise self._lacks(
+            "estimates with known errors, which frequentist sets need. Use --method posterior, or "
+            "give estimates and standard errors to lib.fit_estimates."
+        )
 
     # The audit.
 

@@ -13,7 +13,6 @@ from lib.posterior.ranking.pairs import MOST_PAIRED, pair_probabilities
 from lib.posterior.ranking.r_values import r_values
 from lib.posterior.ranking.ranks import RankMoments, rank_moments, rank_quantiles
 from lib.posterior.ranking.simultaneous import simultaneous_sets
-from lib.posterior.ranking.stepdown import PairTests
 from lib.posterior.table import interval_ends, whole_ranks
 
 METHODS = ("posterior", "frequentist")
@@ -110,13 +109,6 @@ class RankedFit(MonitoredFit):
         check_option("end", end, ENDS)
         found = r_values(self.posteriors, self.averages.rank_mean, top=end == "top")
         return pd.DataFrame({"id": self.ids, "r_value": by_person(found, self.classes)})
-
-    def pair_tests(self) -> PairTests:
-        """What frequentist sets test. A kind that has unshrunken estimates overrides this."""
-        raise self._lacks(
-            "estimates with known errors, which frequentist sets need. Use --method posterior, or "
-            "give estimates and standard errors to lib.fit_estimates."
-        )
 
     def _check_pairs(self, what: str, instead: str) -> None:
         if len(self.ids) > MOST_PAIRED:

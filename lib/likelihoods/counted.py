@@ -25,13 +25,19 @@ _WEAK_SCALE = 0.5
 
 
 class EventTotals(NamedTuple):
-    """By unit. `expected` and `variances` are those of its events if it were the average unit."""
+    """By unit. `expected` and `variances` are those of its events if it were the average unit.
+
+    The next two are the same at `own_theta`, a first estimate of its own θ.
+    """
 
     low: IntArray
     high: IntArray
     exposure: FloatArray
     expected: FloatArray
     variances: FloatArray
+    own_expected: FloatArray
+    own_variances: FloatArray
+    own_theta: FloatArray
     transform: Transform
 
 
@@ -54,12 +60,12 @@ def prepare_events(counts: Counts, retest: float | None) -> tuple[Prepared, Even
     transform = Transform.over("rate" if counts.of_cases else "ratio", pilot.offsets, rows.sizes)
     # The average is kept off its ends, where no unit could differ from it.
     events = np.clip((low + high).sum() / 2, 0.5, exposure.sum() - 0.5 if counts.of_cases else None)
-    each = transform.each(transform.inverse(events / exposure.sum()) + pilot.offsets)
-    expected, variances = (
-        rows.totals(rows.sizes * each * x) for x in (1, 1 - each * counts.of_cases)
-    )
+    moments = []
+    for theta in (transform.inverse(events / exposure.sum()), pilot.means[rows.unit]):
+        each = transform.each(theta + pilot.offsets)
+        moments += [rows.totals(rows.sizes * each * x) for x in (1, 1 - each * counts.of_cases)]
     simple = (low == high) & (not counts.covariates.names)
-    by_unit = (x[numbers] for x in (low, high, exposure, expected, variances))
+    by_unit = (x[numbers] for x in (low, high, exposure, *moments, pilot.means))
     prepared = _prepared(pilot, firsts, simple, 0.0, 1.0, retest).at(numbers)
     return prepared, EventTotals(*by_unit, transform)  # type: ignore[call-arg, arg-type]
 

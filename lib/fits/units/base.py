@@ -16,6 +16,7 @@ from lib.fits.base import RankedUnits
 from lib.fits.core import Settings
 from lib.fits.kind import OwnResults, Packed, Saved
 from lib.fits.regression.effects import slope_table
+from lib.fits.units.pairwise import estimate_tests
 from lib.fits.units.sizes import clear_links, population_by_size
 from lib.headings import Names
 from lib.likelihoods.precision import pooled
@@ -23,6 +24,7 @@ from lib.likelihoods.table import Table
 from lib.models.further import FurtherData
 from lib.models.priors import Prior
 from lib.posterior.moments import Averages, Moments
+from lib.posterior.ranking.stepdown import PairTests
 from lib.posterior.suppliers.league import LeaguePosteriors
 from lib.sampler.draws import Draws, UnitDraws
 
@@ -211,6 +213,10 @@ class UnitFit(RankedUnits):
             f"There is no clear sign that the true values of {small} differ from the others’. The "
             "places allow for the chance that they do."
         )
+
+    def pair_tests(self) -> PairTests:
+        """The unshrunken estimates, with normal errors."""
+        return estimate_tests(self.table)
 
     def observations(self) -> np.ndarray:
         """Each unit's number, its estimate as it was read, and the variance that `retest` adds."""

@@ -11,11 +11,13 @@ from lib.arrays import FloatArray
 from lib.fits.core import Settings
 from lib.fits.kind import OwnResults, Packed, Saved, ShownInput
 from lib.fits.units.base import UnitFit, count_column
+from lib.fits.units.pairwise import count_tests
 from lib.likelihoods.counted import EventTotals
 from lib.likelihoods.table import Table
 from lib.likelihoods.transform import Transform
 from lib.models.further import FurtherData
 from lib.models.priors import Prior
+from lib.posterior.ranking.stepdown import PairTests
 from lib.sampler.draws import UnitDraws
 
 _EDGE = 1e-12
@@ -184,6 +186,10 @@ class CountFit(UnitFit):
             noun="cases" if self.of_cases else "expected events",
             link=lambda value: transform.inverse(value.clip(low + _EDGE, high - _EDGE)),
         )
+
+    def pair_tests(self) -> PairTests:
+        """The counts themselves."""
+        return count_tests(self.table, self._totals)
 
     def pack(self) -> Packed:
         """The table, the units' totals, and the way to rates or ratios."""

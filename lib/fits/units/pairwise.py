@@ -10,7 +10,7 @@ from lib.arrays import FloatArray
 from lib.errors import InputError, listing
 from lib.likelihoods.counted import EventTotals
 from lib.likelihoods.table import Table
-from lib.posterior.ranking.rare_events import EventCounts
+from lib.posterior.ranking.rare_events import EventCounts, Tangents
 from lib.posterior.ranking.stepdown import NormalErrors
 
 
@@ -23,13 +23,16 @@ def estimate_tests(table: Table) -> NormalErrors:
 def count_tests(table: Table, totals: EventTotals) -> EventCounts:
     """Events, against each unit's cases or the number expected of it."""
     (shift, shared), of_cases = _case_mix(table), totals.transform.name == "rate"
-    low, high, exposure, expected = totals[:4]
-    if table.covariates:
-        baseline = np.exp(shift) * expected / (exposure - expected if of_cases else 1)
-    else:
+    low, high, exposure = totals[:3]
+    cases, year = exposure if of_cases else None, table.year_variance
+    if not table.covariates:
         baseline = np.ones(len(low)) if of_cases else exposure
-    cases = exposure if of_cases else None
-    return EventCounts(low, high, cases, baseline, shared, table.year_variance)
+        return EventCounts(low, high, cases, baseline, shared, year)
+    expected, variances = totals.own_expected, totals.own_variances
+    spared = 1 - expected / exposure if of_cases else 1
+    tangents = Tangents(totals.own_theta - shift, variances / (expected * spared), variances)
+    baseline = expected / spared / (exposure if of_cases else 1)
+    return EventCounts(low, high, cases, baseline, shared, year, tangents)
 
 
 def _case_mix(table: Table) -> tuple[FloatArray, FloatArray]:

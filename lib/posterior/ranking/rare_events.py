@@ -18,6 +18,23 @@ _NEGLIGIBLE = 1e-9
 _OVERWHELMING = 1e30
 
 
+class Tangents(NamedTuple):
+    """Under case mix, a unit has its baseline at `theta`, where its log rises with this `slope`.
+
+    The more its cases differ in risk, the less its overall odds follow θ. So two tied units' odds
+    ratio depends on where they are tied, which is taken to be their mean by `information`.
+    """
+
+    theta: FloatArray
+    slope: FloatArray
+    information: FloatArray
+
+    def to_pairs(self) -> FloatArray:
+        """What the log of the row's baseline gains at the θ that it would share with the column."""
+        pull = self.information / (self.information[:, None] + self.information)
+        return self.slope[:, None] * pull * (self.theta - self.theta[:, None])
+
+
 class EventCounts(NamedTuple):
     """Each unit has from `low` to `high` events, out of its `cases` if there are any.
 
@@ -37,6 +54,7 @@ class EventCounts(NamedTuple):
     baseline: FloatArray
     shared: FloatArray
     unshared: float = 0.0
+    tangents: Tangents | None = None
 
     def p_values(self) -> FloatArray:
         """Those of the hypotheses that the row is not above the column, or 1 if over a half.
@@ -45,10 +63,12 @@ class EventCounts(NamedTuple):
         """
         cases = np.zeros(len(self.low)) if self.cases is None else self.cases
         p, variances = np.ones((2, len(cases), len(cases)))
-        given = (
-            np.ascontiguousarray(x, float) for x in (self.low, self.high, cases, self.baseline)
-        )
-        _conditional_tests(*given, p, variances)
+        odds = np.divide.outer(self.baseline, self.baseline)
+        if self.tangents is not None:
+            gains = self.tangents.to_pairs()
+            odds *= np.exp(gains - gains.T)
+        low, high, cases = (np.ascontiguousarray(x, float) for x in (self.low, self.high, cases))
+        _conditional_tests(low, high, cases, odds, p, variances)
         if self.shared.size or self.unshared:
             # An error in the log odds ratio moves the count's mean by its variance times as much.
             doubt = sum(np.subtract.outer(source, source) ** 2 for source in self.shared.T)
@@ -79,15 +99,15 @@ def _conditional_tests(
     low: FloatArray,
     high: FloatArray,
     cases: FloatArray,
-    baseline: FloatArray,
+    odds: FloatArray,
     p: FloatArray,
     variances: FloatArray,
 ) -> None:
     """Sum the terms outwards from the count that was seen, each as a multiple of its own term."""
     for j in range(len(low)):
         for k in range(len(low)):
-            odds, seen, total = baseline[j] / baseline[k], low[j], low[j] + high[k]
-            pair = odds, total, cases[j], cases[k]
+            seen, total = low[j], low[j] + high[k]
+            pair = odds[j, k], total, cases[j], cases[k]
             if j == k or seen == 0 or _step(seen, pair) >= 1:
                 continue
             upper, lower, term, x = 1.0, 0.0, 1.0, seen
