@@ -17,7 +17,8 @@ from lib.posterior.ranking.ranks import RankMoments, field_size, rank_quantiles
 from lib.posterior.sampled import sample_abilities
 from lib.posterior.waist import Posteriors
 
-_KNOTS = 8
+# Among few persons one rank is a long step, and many knots let the sets take it one at a time.
+_FEWEST_KNOTS, _MOST_KNOTS, _KNOT_WORK = 8, 128, 8000
 _BEYOND_BONFERRONI = 0.75  # normal deviates
 _NUMBERS, _FEWEST_SAMPLES, _MOST_SAMPLES = 6_000_000, 400, 20_000
 _AT_ONCE = 2_000_000
@@ -38,10 +39,11 @@ def simultaneous_sets(
     """
     size, tail = field_size(posteriors), (1 - level) / 2
     marginal, bonferroni = -ndtri([tail, tail / size])
-    deviates = np.linspace(marginal, bonferroni + _BEYOND_BONFERRONI, _KNOTS)
+    count = int(np.clip(_KNOT_WORK // size, _FEWEST_KNOTS, _MOST_KNOTS))
+    deviates = np.linspace(marginal, bonferroni + _BEYOND_BONFERRONI, count)
     tails = ndtr(-deviates).clip(_RAREST)
     found = rank_quantiles(posteriors, np.append(tails, 1 - tails), moments)
-    lows, highs = np.minimum.accumulate(found[:_KNOTS]), np.maximum.accumulate(found[_KNOTS:])
+    lows, highs = np.minimum.accumulate(found[:count]), np.maximum.accumulate(found[count:])
     everything = np.broadcast_to([[[1.0], [size]]], (1, 2, lows.shape[1]))
     knots = np.concatenate([np.stack([lows, highs], axis=1), everything])
 
@@ -50,7 +52,7 @@ def simultaneous_sets(
     place = math.ceil(level * (len(needed) + 1))
     if place <= len(needed):
         return _candidates(knots, needed[[place - 1]])[0]
-    union_bound = np.interp(bonferroni, deviates, np.arange(_KNOTS))
+    union_bound = np.interp(bonferroni, deviates, np.arange(count))
     return _candidates(knots, np.maximum(needed[-1:], union_bound))[0]
 
 
