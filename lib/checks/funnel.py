@@ -5,7 +5,8 @@ its quantiles if its true value comes from the fitted population of units of its
 
 A count's distribution function is interpolated between whole numbers, with each count spread over
 half an event on either side. So a unit is outside when its mid-p value is, and both tails hold
-about their share. Spread only downwards, a count of zero could lie above the upper limit.
+about their share, except that where few events are expected even none may not be too few. Spread
+only downwards, a count of zero could lie above the upper limit.
 """
 
 from dataclasses import dataclass
@@ -83,7 +84,9 @@ class Funnel:
         rows = np.arange(len(size), dtype=float)[:, None]
         bracket = ends[0][:, None], ends[1][:, None]
         found = find_root(excess, bracket, args=(rows, TAILS), tolerances={"fatol": 1e-7}).x
-        return found if noise == "normal" else found.clip(0, 1 if noise == "binomial" else None)
+        # With case mix, a unit of low risk can have more events than its size.
+        most = 1 if noise == "binomial" and self.own.cases is None else None
+        return found if noise == "normal" else found.clip(0, most)
 
     def tails(self, wide: bool = False) -> FloatArray:
         """Each unit's `share_below`. A suppressed count has its range's value nearest a half."""

@@ -69,8 +69,7 @@ class LeagueParts:
         return (
             f"{better + worse:,} {opening} {'lies' if better + worse == 1 else 'lie'} outside the "
             f"funnel’s 95% limits, {better:,} better and {worse:,} worse than average, where "
-            f"{chance}. {f'{far:,}' if far else 'None'} "
-            f"{'is' if far < 2 else 'are'} outside its 99.8% limits."
+            f"{chance}. The 99.8% limits leave {f'{far:,}' if far else 'none'} outside."
         )
 
     def summary(self) -> list[tuple[str, str]]:

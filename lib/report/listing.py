@@ -134,7 +134,7 @@ def _columns(table: pd.DataFrame, results: Results) -> Iterator[ListedColumn]:
             yield replace(ListedColumn.of_texts(heading, values), numeric=True)
     yield from () if results.league else estimates
     if results.league and results.league.funnel and (table["funnel"] != "").any():
-        yield ListedColumn.of_texts("Funnel", table["funnel"])
+        yield ListedColumn.of_texts("Outside funnel", table["funnel"].str.replace(" beyond", ""))
     if (noted := table["status"] != "ok").any():
         yield ListedColumn.of_texts("Note", table["status"].where(noted).str.replace("_", " "))
     if results.person_flags is not None and (table[PERSON_FIT] != "").any():

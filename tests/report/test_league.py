@@ -104,3 +104,21 @@ def test_the_command_takes_the_noun_from_the_heading(tmp_path, capsys):
 def test_a_tests_persons_take_no_words_of_a_league(tmp_path, capsys, flags):
     assert cli.main(["report", "none.csv", "--out", str(tmp_path), *flags]) == 2
     assert "add --rank groups" in capsys.readouterr().err
+
+
+def test_rates_show_as_percentages_and_the_case_mix_as_odds_ratios(tmp_path):
+    rows = pd.DataFrame({"ward": list("aabbcc"), "old": [0, 1] * 3, "cases": [900, 100] * 3})
+    events = [0, "1-4", 12, 9, 30, 12]
+    fit = lib.fit_counts(events, rows.cases, unit=rows.ward, covariates=rows[["old"]])
+    selection = lib.select(fit, above=0.025)
+    lib.write_report(fit, tmp_path, selection=selection, lower_is_better=True)
+    page, slopes = words(tmp_path), sheets(tmp_path)["Slopes"]
+    assert "3 wards" in page and "truly above 2.5% (lower is better)" in page
+    assert "21 1,000 2.10%" in page and "1 to 4" in page
+    assert slopes.odds_ratio[0] == pytest.approx(np.exp(fit.slopes().slope[0]))
+    assert f"{slopes.odds_ratio[0]:.3g}" in page and "Who was tested" not in page
+
+
+def test_a_turned_audit_calls_the_lowest_the_top():
+    found = lib.audit(lib.fit_estimates(lib.datasets.league("london_schools"), prior="gaussian"))
+    assert found.turned().table.loc["top"].equals(found.table.loc["bottom"].rename("top"))

@@ -123,16 +123,17 @@ def _mark(
     )
     for zone in (3, 4, 1, 0):
         at, colour, marker = zones == zone, colours[zone < 2], "Ds"[zone < 2]
-        label = f"{zone_names(lower_is_better)[zone].capitalize()} ({at.sum():,})"
+        beyond = np.count_nonzero(zones <= zone if zone < 2 else zones >= zone)
+        label = f"{zone_names(lower_is_better)[zone].capitalize()} ({beyond:,})"
         look = {"facecolors": "white" if zone % 2 else colour, "edgecolors": colour, "zorder": 4}
         if at.any():
             ax.scatter(
                 *points[at].T, area, marker=marker, label=label, lw=min(1, area / 10), **look
             )
     for off, marker in ((low > points[:, 1], "^"), (high < points[:, 1], "v")):
-        ax.scatter(
-            *points[off].T, 70, "none", marker=marker, edgecolors=style.INK, lw=0.6, zorder=5
-        )
+        if off.any():
+            look = {"edgecolors": style.INK, "lw": 0.6, "label": "Off the scale", "zorder": 5}
+            ax.scatter(*points[off].T, 70, "none", marker=marker, **look)
 
 
 def _label_axes(ax: Axes, fit: BaseFit, found: Funnel) -> None:
@@ -161,7 +162,7 @@ def _label_axes(ax: Axes, fit: BaseFit, found: Funnel) -> None:
         [labels[at] for at in order],
         loc="lower center",
         bbox_to_anchor=(0.45 if narrow else 0.48, 1),
-        ncols=2 if narrow else -(-len(labels) // 2),
+        ncols=2 if narrow else min(4, -(-len(labels) // 2)),
         fontsize=7,
         columnspacing=0.9,
         handletextpad=0.4,
