@@ -85,7 +85,7 @@ def _pairs_picture(results: Results) -> dict[str, str] | None:
 
 
 def _funnel_picture(results: Results) -> dict[str, str] | None:
-    if (found := results.league and results.league.funnel) is None:
+    if (found := results.league.funnel if results.league else None) is None:
         return None
     fit, lower = results.fit, results.lower_is_better
     return _drawn_twice(lambda ax: draw_funnel(fit, found, ax, lower), FUNNEL_HEIGHT, FUNNEL_HEIGHT)

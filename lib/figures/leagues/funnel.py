@@ -1,6 +1,6 @@
 """Each unit's own result against its size, within the limits of chance."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +13,7 @@ from matplotlib.ticker import (
     PercentFormatter,
 )
 
-from lib.arrays import FloatArray, IntArray
+from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.checks.funnel import Funnel, zone_names
 from lib.errors import InputError, check_switch
 from lib.figures import style
@@ -117,7 +117,12 @@ def _mark(
     colours = (style.VERMILION, style.BLUE)[:: -1 if lower_is_better is False else 1]
     exact, within = low == high, zones == 2
     faint = 0.75 if len(points) < 500 else 0.4
-    ax.scatter(*points[within & exact].T, area, style.INK, alpha=faint, linewidths=0, zorder=3)
+
+    def dots(at: BoolArray, size: float, **look: Any) -> None:
+        if at.any():
+            ax.scatter(points[at, 0], points[at, 1], size, **look)
+
+    dots(within & exact, area, color=style.INK, alpha=faint, linewidths=0, zorder=3)
     ax.vlines(
         points[~exact, 0], low[~exact], high[~exact], style.INK, lw=area / 16, alpha=faint / 2
     )
@@ -125,15 +130,12 @@ def _mark(
         at, colour, marker = zones == zone, colours[zone < 2], "Ds"[zone < 2]
         beyond = np.count_nonzero(zones <= zone if zone < 2 else zones >= zone)
         label = f"{zone_names(lower_is_better)[zone].capitalize()} ({beyond:,})"
-        look = {"facecolors": "white" if zone % 2 else colour, "edgecolors": colour, "zorder": 4}
-        if at.any():
-            ax.scatter(
-                *points[at].T, area, marker=marker, label=label, lw=min(1, area / 10), **look
-            )
+        face, line = "white" if zone % 2 else colour, min(1, area / 10)
+        dots(at, area, marker=marker, label=label, fc=face, ec=colour, lw=line, zorder=4)
     for off, marker in ((low > points[:, 1], "^"), (high < points[:, 1], "v")):
-        if off.any():
-            look = {"edgecolors": style.INK, "lw": 0.6, "label": "Off the scale", "zorder": 5}
-            ax.scatter(*points[off].T, 70, "none", marker=marker, **look)
+        dots(
+            off, 70, marker=marker, label="Off the scale", fc="none", ec=style.INK, lw=0.6, zorder=5
+        )
 
 
 def _label_axes(ax: Axes, fit: BaseFit, found: Funnel) -> None:
