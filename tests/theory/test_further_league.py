@@ -87,7 +87,7 @@ def test_a_league_achieves_what_was_planned(league, goal):
         for x in (true, means)
     ]
     hits = (ends[0] & ends[1]).sum(axis=1) / plan.places
-    # The plan updates by straight lines, which may cost a little.
+    # The plan takes posteriors to be normal, and this check does not learn the population anew.
     assert plan.concordance == pytest.approx(np.mean(right), abs=0.003 + 3 * stats.sem(right))
     assert plan.hit_rate == pytest.approx(hits.mean(), abs=0.01 + 3 * stats.sem(hits))
     assert plan.present.concordance == pytest.approx(pairs_in_order(fit), abs=0.005)
@@ -150,3 +150,58 @@ def test_a_linking_error_limits_only_groups_that_took_different_forms(tmp_path):
         lib.plan(groups, separate=ids, certainty=0.999, chance=0.95) for ids in ((0, 2), (1, 4))
     )
     assert same.more < inf == other.more and "because of the linking error" in repr(other)
+
+
+def test_further_cases_have_each_units_own_case_mix():
+    rng, unit, frail = np.random.default_rng(1), np.arange(60) // 2, np.arange(60) % 2
+    cases = np.where(frail == unit % 2, 180, 20)
+    events = rng.binomial(cases, expit(rng.normal(-4, 0.5, 30)[unit] + 3 * frail))
+    fit = lib.fit_counts(events, cases, unit=unit, covariates={"frail": frail}, **QUICK)
+    table, slope = fit.persons().assign(kind=np.arange(30) % 2), fit.slopes().slope[0]
+    central = table.assign(off=(table.pm - table.pm.median()).abs()).sort_values("off")
+    ids = central.groupby("kind").id.first().tolist()
+    plan = lib.plan(fit, separate=ids, certainty=0.9, chance=0.4)
+    assert plan.each == (np.ceil(round(200 * plan.more, 6)),) * 2
+    true, particles = (plausible_pairs(fit, ids, *x) for x in ((FUTURES, 1), (PARTICLES, 2)))
+    logs = 0
+    for k, name in enumerate(ids):
+        for row in np.flatnonzero(unit == int(name)):
+            n, offset = round(plan.more * cases[row]), slope * (frail[row] - 0.5)
+            real, supposed = (
+                stats.binom(n, expit(fit.transform.inverse(x[:, k]) + offset))
+                for x in (true, particles)
+            )
+            logs += log_likelihoods(supposed, real.rvs(random_state=rng))
+    assert_borne_out(plan, particles, logs)
+
+
+def test_the_year_moves_the_log_of_a_ratio():
+    (fit, law), rng = made("expected", retest=0.15), np.random.default_rng(1)
+    ids, sd = neighbours(fit, 0.3), fit.year_variance**0.5
+    plan = lib.plan(fit, separate=ids, certainty=0.7, chance=0.2)
+    assert sd > 0.3 and plan.more < inf
+    true, particles = (plausible_pairs(fit, ids, *x) for x in ((FUTURES, 1), (PARTICLES, 2)))
+    years, logs = stats.lognorm(sd).ppf((np.arange(40) + 0.5) / 40), 0
+    for k, row in enumerate(int(name) - 1 for name in ids):
+        seen = law(true[:, k] * rng.lognormal(0, sd, FUTURES), plan.more, row).rvs(random_state=rng)
+        counts = np.arange(seen.max() + 1)[:, None]
+        logs += np.log(sum(law(particles[:, k] * x, plan.more, row).pmf(counts) for x in years))[
+            seen
+        ]
+    assert_borne_out(plan, particles, logs)
+
+
+def test_further_pupils_separate_as_often_as_is_stated():
+    rng, cuts = np.random.default_rng(1), np.array([-np.inf, -0.8, 0, 0.9, np.inf])
+    counts = rng.multinomial(60, np.diff(stats.norm.cdf(cuts, rng.normal(0, 0.4, (40, 1)))))
+    fit = lib.fit_grades(counts, **QUICK)
+    ids, spreads = neighbours(fit, 0.1), fit.persons().set_index("id").spread
+    plan = lib.plan(fit, separate=ids, certainty=0.9, chance=0.5)
+    true, particles = (plausible_pairs(fit, ids, *x) for x in ((FUTURES, 1), (PARTICLES, 2)))
+    cuts[1:-1], logs = fit.cuts, 0
+    for k, name in enumerate(ids):
+        real, supposed = (
+            np.diff(stats.norm.cdf(cuts, x[:, k, None], spreads[name])) for x in (true, particles)
+        )
+        logs += rng.multinomial(int(plan.each[k]), real) @ np.log(supposed).T
+    assert_borne_out(plan, particles, logs)

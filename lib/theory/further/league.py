@@ -1,7 +1,8 @@
 """How many times its present data a league needs, for these same units to be ranked well enough.
 
-True values are drawn from the posterior, and further estimates from those. Each unit's mean is then
-moved towards its new estimate by the usual weights, and the order is compared with the true one.
+True values are drawn from the posterior, and further estimates from those. Given a draw of the
+population, a unit's posterior is updated as a normal one. The draws are reweighted by how well they
+predict all the new estimates, and the order of the means is compared with the true one.
 """
 
 from dataclasses import dataclass
@@ -9,18 +10,23 @@ from functools import cache
 from math import inf
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
-from lib.arrays import BoolArray, FloatArray
+from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.errors import InputError
 from lib.fits.base import BaseFit
 from lib.models.further import FurtherData
-from lib.posterior.blocks import recycled_draws
+from lib.posterior.blocks import combine, spaced_draws
 from lib.posterior.sampled import sample_abilities
+from lib.posterior.waist import Posteriors
 from lib.theory.further.amounts import MULTIPLES, least, written
 from lib.theory.noise import Achieved
 from lib.theory.outcomes import ExtremeGroup
 
-_VALUES, _FEWEST_DRAWS, _MOST_DRAWS = 200_000, 100, 8000
+_VALUES, _FEWEST_FUTURES, _MOST_FUTURES = 200_000, 100, 4000
+_MOST_DRAWS = 1000
 _PAIRINGS = 4
 
 
@@ -67,26 +73,39 @@ class LeaguePlan:
         return "\n".join(lines)
 
 
+def _moments(
+    posteriors: Posteriors, draws: IntArray, x: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The mean and variance of x, which is given at the nodes, as (draw, class)."""
+    powers, parts = np.array([[x, x**2]]), []
+    for block in posteriors.blocks(draws):
+        parts.append(combine(block, block.windows.integrate(block.mass, powers)))
+    mean, square = np.moveaxis(np.concatenate(parts), 2, 0)
+    return mean, np.maximum(square - mean**2, np.finfo(float).eps * square)
+
+
 class _Futures:
     """One set of simulated true values and errors, which serves for every amount of data."""
 
     def __init__(self, fit: BaseFit, data: FurtherData, group: ExtremeGroup) -> None:
         rng, units = np.random.default_rng(fit.settings.seed), fit.n_persons
         rows = np.lexsort((data.shift, data.noise_sd, data.weight, fit.classes))
-        count = int(np.clip(_VALUES // units, _FEWEST_DRAWS, _MOST_DRAWS))
-        posteriors, lasting = fit.measured()
-        draws, classes = recycled_draws(posteriors, count), fit.classes[rows]
-        # The means come from a sample of their own, or they would know something of the truth.
-        present, self.measured = (
-            data.link(sample_abilities(posteriors, classes, draws, rng)) for _ in range(2)
+        (posteriors, lasting), classes = fit.measured(), fit.classes[rows]
+        count = int(np.clip(_VALUES // units, _FEWEST_FUTURES, _MOST_FUTURES))
+        draws = spaced_draws(posteriors, min(count, _MOST_DRAWS))
+        self.draw = np.arange(count) * len(draws) // count
+        # A link may be dear, so it is worked out at the grid's edges only.
+        link = PchipInterpolator(posteriors.grid.edges, data.link(posteriors.grid.edges))
+        measured = link(sample_abilities(posteriors, classes, draws[self.draw], rng))
+        centre = np.median(measured)
+        moments = _moments(posteriors, draws, link(posteriors.grid.nodes) - centre)
+        self.measured, (self.means, self.variances) = (
+            measured - centre,
+            (x[:, classes] for x in moments),
         )
-        self.means, self.variances = present.mean(axis=0), present.var(axis=0, ddof=1)
-        self.information, self.noise = (
-            data.information(self.measured, rows),
-            data.noise_sd[rows] ** 2,
-        )
-        self.errors = rng.standard_normal(self.measured.shape)
-        true = self.measured + lasting[draws % len(lasting)][:, classes]
+        self.information = data.information(self.means + centre, rows)
+        self.noise, self.errors = data.noise_sd[rows] ** 2, rng.standard_normal(measured.shape)
+        true = measured + lasting[draws[self.draw] % len(lasting)][:, classes]
         self.has_ceiling = bool(data.noise_sd.any() or lasting.any())
         others = np.arange(units) + rng.integers(1, units, (_PAIRINGS, count, units))
         self.others = others % units + units * np.arange(count)[:, None]
@@ -99,13 +118,26 @@ class _Futures:
 
     def _chosen(self, values: FloatArray) -> BoolArray:
         ahead = -self.sign * values
-        return ahead <= np.partition(ahead, self.places - 1, axis=1)[:, self.places - 1, None]
+        chosen, first = np.zeros(ahead.shape, bool), np.argpartition(ahead, self.places - 1, axis=1)
+        np.put_along_axis(chosen, first[:, : self.places], True, axis=1)
+        return chosen
+
+    def _updated(self, more: float) -> FloatArray:
+        """The posterior means in each future, as (future, unit)."""
+        if not more:
+            return np.tile(self.means.mean(axis=0), (len(self.draw), 1))
+        errors = 1 / (more * self.information) + self.noise
+        seen = self.measured + np.sqrt(errors[self.draw]) * self.errors
+        precisions = 1 / (self.variances + errors)
+        constants = (np.log(precisions) - precisions * self.means**2).sum(axis=1)
+        with threadpool_limits(1):  # A product split between threads can round differently.
+            logs = constants + 2 * seen @ (precisions * self.means).T - seen**2 @ precisions.T
+            weights, gains = softmax(logs / 2, axis=1), self.variances * precisions
+            return weights @ ((1 - gains) * self.means) + (weights @ gains) * seen
 
     def achieved(self, more: float) -> Achieved:
         """What is expected with this multiple of the present data added."""
-        precision = more * self.information / (1 + more * self.information * self.noise)
-        pull = precision * (self.measured - self.means) + np.sqrt(precision) * self.errors
-        updated = self.means + pull / (precision + 1 / self.variances)
+        updated = self._updated(more)
         hits = np.sum(self._chosen(updated) & self.members) / self.members.sum()
         return Achieved(float(np.mean(self._order(updated) == self.order)), float(hits))
 
@@ -116,6 +148,10 @@ def plan_league(fit: BaseFit, data: FurtherData, goal: Achieved, group: ExtremeG
     at = cache(futures.achieved)
     more = least(lambda amount: at(amount).meets(goal), [0.0, *MULTIPLES])
     limit = at(MULTIPLES[-1])
+    if more == inf and not futures.has_ceiling:
+        raise InputError(
+            "The goal is so near 1 that no data could show it to be met. Ask for less."
+        )
     if more == inf:
         raise InputError(
             f"The goal is out of reach: because of {data.noise}, no amount of further {data.noun} "

@@ -78,7 +78,7 @@ class Separation:
 
 def _percent(chance: float) -> str:
     digits = 0 if 0.01 <= chance <= 0.99 else 1
-    number = f"{100 * chance:z.{digits}f}"
+    number = f"{100 * min(chance, 0.999):z.{digits}f}"
     return f"{'an' if number[0] == '8' or number in ('11', '18') else 'a'} {number}%"
 
 
