@@ -56,7 +56,7 @@ class Funnel:
     @cached_property
     def _population(self) -> tuple[FloatArray, FloatArray]:
         """Some log sizes, and the population's quantiles at each, on G's scale."""
-        knots = np.linspace(*np.log([self.own.size.min(), self.own.size.max()]), _KNOTS)
+        knots = np.linspace(np.log(self.own.size.min()), np.log(self.own.size.max()), _KNOTS)
         return knots, mixture_quantiles(self.own.population(np.exp(knots)), ndtr(_SCORES))
 
     def _truths(self, size: FloatArray, wide: bool) -> tuple[FloatArray, FloatArray]:

@@ -37,7 +37,8 @@ class LeagueParts:
     @cached_property
     def columns(self) -> dict[str, Any]:
         """What the spreadsheets gain, in the order of the input."""
-        fit, lower, found = self.fit, self.lower_is_better, {}
+        fit, lower = self.fit, self.lower_is_better
+        found: dict[str, Any] = {}
         if fit.n_persons <= MOST_JOINT:
             sets = places(fit.rank_sets(self.level), fit.n_persons, lower)
             found |= {"joint_lower": sets["place_lower"], "joint_upper": sets["place_upper"]}

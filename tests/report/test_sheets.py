@@ -50,7 +50,7 @@ def test_carried_columns_keep_every_digit_through_a_saved_fit(tmp_path):
     units = lib.read_league(table)
     fit = lib.fit_estimates(units.estimate, units.se, ids=units.ids, extras=units.extras)
     fit.save(tmp_path / "fit.nc")
-    lib.write_report(lib.load(tmp_path / "fit.nc"), tmp_path / "out")
+    lib.write_report(lib.load(tmp_path / "fit.nc"), tmp_path / "out", lower_is_better=True)
 
     in_csv = pd.read_csv(tmp_path / "out/persons.csv", dtype=str, keep_default_na=False)
     assert in_csv[list(written)].to_dict("list") == written

@@ -44,7 +44,7 @@ def name_points(ax: Axes, points: FloatArray, names: Sequence[str], others: Floa
             in_layout=False,
             zorder=6,
         )
-        half, choices = label.get_window_extent().size / 2, []
+        half, choices = np.array(label.get_window_extent().size) / 2, []
         for step, distance in enumerate(_DISTANCES):
             for way in _WAYS:
                 end = spot + way * distance * scale
