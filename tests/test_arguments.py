@@ -85,7 +85,8 @@ def wrong_values(parameter):
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.func.__qualname__)
 def test_a_wrong_type_is_refused_before_any_fit(call, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("lib.fits.fitting.warmed_chains", None)
+    for module in ("calibrated.calibration", "units.fitting"):
+        monkeypatch.setattr(f"lib.fits.{module}.warmed_chains", None)
     missed = []
     for name, parameter in inspect.signature(call).parameters.items():
         for value in wrong_values(parameter):

@@ -118,7 +118,8 @@ def test_score_matches_items_by_name(done, run):
 def test_mistakes_exit_2_before_the_fit_and_write_nothing(
     run, tmp_path, monkeypatch, line, message
 ):
-    monkeypatch.setattr("lib.fits.fitting.warmed_chains", None)
+    for module in ("calibrated.calibration", "units.fitting"):
+        monkeypatch.setattr(f"lib.fits.{module}.warmed_chains", None)
     monkeypatch.setattr("lib.fits.calibrated.calibration.Calibration.run", None)
     code, said = run(line)
     assert code == 2 and message in said

@@ -173,7 +173,8 @@ def test_ratings_keep_the_earlier_categories():
     ],
 )
 def test_bad_anchors_are_refused_before_any_fit(given, options, message, monkeypatch):
-    monkeypatch.setattr("lib.fits.fitting.warmed_chains", None)
+    for module in ("calibrated.calibration", "units.fitting"):
+        monkeypatch.setattr(f"lib.fits.{module}.warmed_chains", None)
     with pytest.raises(lib.InputError, match=message):
         lib.fit(CLASS, anchors=given, **options)
 
