@@ -36,7 +36,17 @@ class FurtherData:
         >>> cases.information(np.zeros(1), 0)
         array([25.])
         """
-        x = x + self.shift[rows]
+        return self.weight[rows] * self._of_one(x + self.shift[rows])
+
+    def _of_one(self, x: FloatArray) -> FloatArray:
         if self.family == "binomial":
-            return self.weight[rows] * expit(x) * expit(-x)
-        return self.weight[rows] * (np.exp(x) if self.family == "poisson" else np.ones_like(x))
+            return expit(x) * expit(-x)
+        return np.exp(x) if self.family == "poisson" else np.ones_like(x)
+
+    def stabilised(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """x on the scale where a typical unit's error has one size throughout; and its slope."""
+        x = x + np.median(self.shift)
+        slope = np.sqrt(self._of_one(x))
+        if self.family == "binomial":
+            return 2 * np.arctan(np.exp(x / 2)), slope
+        return 2 * slope if self.family == "poisson" else x, slope

@@ -1,8 +1,9 @@
 """How many times its present data a league needs, for these same units to be ranked well enough.
 
 True values are drawn from the posterior, and further estimates from those. Given a draw of the
-population, a unit's posterior is updated as a normal one. The draws are reweighted by how well they
-predict all the new estimates, and the order of the means is compared with the true one.
+population, a unit's posterior is updated as a normal one, on a scale that evens out a count's
+error. The draws are reweighted by how well they predict all the new estimates, and the order of the
+means is compared with the true one.
 """
 
 from dataclasses import dataclass
@@ -94,17 +95,25 @@ class _Futures:
         count = int(np.clip(_VALUES // units, _FEWEST_FUTURES, _MOST_FUTURES))
         draws = spaced_draws(posteriors, min(count, _MOST_DRAWS))
         self.draw = np.arange(count) * len(draws) // count
-        # A link may be dear, so it is worked out at the grid's edges only.
-        link = PchipInterpolator(posteriors.grid.edges, data.link(posteriors.grid.edges))
-        measured = link(sample_abilities(posteriors, classes, draws[self.draw], rng))
-        centre = np.median(measured)
-        moments = _moments(posteriors, draws, link(posteriors.grid.nodes) - centre)
-        self.measured, (self.means, self.variances) = (
-            measured - centre,
-            (x[:, classes] for x in moments),
+        edges, nodes = posteriors.grid
+        x = data.link(edges)  # A link may be dear, so it is worked out at the edges only.
+        scaled = data.stabilised(x)[0]
+        scaled -= np.median(scaled)
+        to_scale = PchipInterpolator(edges, scaled)
+        measured = to_scale(sample_abilities(posteriors, classes, draws[self.draw], rng))
+        means, variances = _moments(posteriors, draws, to_scale(nodes))
+        self.measured, self.means, self.variances = (
+            measured,
+            means[:, classes],
+            variances[:, classes],
         )
-        self.information = data.information(self.means + centre, rows)
-        self.noise, self.errors = data.noise_sd[rows] ** 2, rng.standard_normal(measured.shape)
+        at_means = np.interp(self.means, scaled, x)
+        stretch = data.stabilised(at_means)[1] ** 2
+        self.information = data.information(at_means, rows) / stretch
+        self.noise, self.errors = (
+            data.noise_sd[rows] ** 2 * stretch,
+            rng.standard_normal(measured.shape),
+        )
         true = measured + lasting[draws[self.draw] % len(lasting)][:, classes]
         self.has_ceiling = bool(data.noise_sd.any() or lasting.any())
         others = np.arange(units) + rng.integers(1, units, (_PAIRINGS, count, units))
