@@ -157,7 +157,7 @@ def test_further_cases_have_each_units_own_case_mix():
     cases = np.where(frail == unit % 2, 180, 20)
     events = rng.binomial(cases, expit(rng.normal(-4, 0.5, 30)[unit] + 3 * frail))
     fit = lib.fit_counts(events, cases, unit=unit, covariates={"frail": frail}, **QUICK)
-    table, slope = fit.persons().assign(kind=np.arange(30) % 2), fit.slopes().slope[0]
+    table = fit.persons().assign(kind=np.arange(30) % 2)
     central = table.assign(off=(table.pm - table.pm.median()).abs()).sort_values("off")
     ids = central.groupby("kind").id.first().tolist()
     plan = lib.plan(fit, separate=ids, certainty=0.9, chance=0.4)
@@ -166,7 +166,7 @@ def test_further_cases_have_each_units_own_case_mix():
     logs = 0
     for k, name in enumerate(ids):
         for row in np.flatnonzero(unit == int(name)):
-            n, offset = round(plan.more * cases[row]), slope * (frail[row] - 0.5)
+            n, offset = round(plan.more * cases[row]), fit.transform.offsets[frail[row]]
             real, supposed = (
                 stats.binom(n, expit(fit.transform.inverse(x[:, k]) + offset))
                 for x in (true, particles)
