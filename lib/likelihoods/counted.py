@@ -134,4 +134,4 @@ def _prepared(
     # The mean variance of the errors, from the share of each estimate that its posterior keeps.
     noise = spread**2 * (1 / np.mean(spread**2 / (spread**2 + given[1] ** 2)) - 1)
     table = table.with_year(spread**2 + noise, float(noise), retest)
-    return Prepared(table, mix, float(np.hypot(spread, min(typical, _WEAK_SCALE))))
+    return Prepared(table, mix, float(np.hypot(spread, min(typical, _WEAK_SCALE))), pilot.reference)

@@ -26,7 +26,7 @@ _LEAST_INFORMATION = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Pilot(Generic[AnyRows]):
-    """θ is a unit's value at the covariates' mean, from which a row differs by its offset."""
+    """θ is a unit's value at a weighted mean of the covariates. A row differs by its offset."""
 
     rows: AnyRows
     centre: float  # of the population, and its SD
@@ -37,6 +37,7 @@ class Pilot(Generic[AnyRows]):
     errors: FloatArray
     offsets: FloatArray
     mix: CaseMix
+    reference: FloatArray  # that weighted mean, less the plain one
 
     def log_likelihoods(self, theta: FloatArray) -> FloatArray:
         """Each unit's exact log likelihood, at values (unit, point)."""
@@ -103,7 +104,16 @@ def pilot_fit(rows: AnyRows, names: tuple[str, ...]) -> Pilot[AnyRows]:
     )
     offsets, errors = np.einsum("rc,c->r", x, slopes) - level, precisions**-0.5
     return Pilot(
-        rows, centre + level, spread, means + level, sds, estimates + level, errors, offsets, mix
+        rows,
+        centre + level,
+        spread,
+        means + level,
+        sds,
+        estimates + level,
+        errors,
+        offsets,
+        mix,
+        reference * units,
     )
 
 

@@ -113,6 +113,7 @@ class Prepared(NamedTuple):
     table: Table
     mix: CaseMix
     scale: float
+    reference: FloatArray | float = 0.0  # the covariates at which θ is taken, less their mean
 
     def with_table(self, **changes: Any) -> "Prepared":
         """The same with some fields of the table changed."""

@@ -32,11 +32,11 @@ class CountFit(UnitFit):
 
     >>> import lib
     >>> fit = lib.fit_counts([0, 9, 60], cases=[40, 100, 200], ids=["a", "b", "c"])
-    >>> fit.persons()[["id", "events", "cases", "rank_upper"]]
-      id  events  cases  rank_upper
-    0  a       0     40           2
-    1  b       9    100           2
-    2  c      60    200           3
+    >>> fit.persons()[["id", "events", "cases", "pm"]].round(1)
+      id  events  cases   pm
+    0  a       0     40  0.0
+    1  b       9    100  0.1
+    2  c      60    200  0.3
     """
 
     kind, called = "counts", "a league of counts"

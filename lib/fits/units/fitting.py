@@ -59,7 +59,7 @@ class _Options:
 
     def sample(self, prepared: Prepared, kind: Callable[..., Fitted], *totals: Any) -> Fitted:
         """Run the chains on this table, until the fit of this kind has converged."""
-        (table, mix, scale), run = prepared, self.run
+        (table, mix, scale, _), run = prepared, self.run
         resolved = resolve_prior(self.prior, len(table.constants))
         if self.precision == "dependent":
             table = replace(table, units=dependent(table.units))

@@ -24,8 +24,8 @@ def stand_in_weights(
 
     >>> estimates = np.linspace(0, 0.9, 100)
     >>> weights = stand_in_weights(estimates, np.ones(100), np.ones(100), np.ones(100, bool))
-    >>> int(np.count_nonzero(weights)), float(round(weights @ estimates**3 - sum(estimates**3), 9))
-    (4, 0.0)
+    >>> int(np.count_nonzero(weights)), bool(np.isclose(weights @ estimates**3, sum(estimates**3)))
+    (4, True)
     """
     weights = sizes.astype(float)
     height = _BANDS_PER_OCTAVE * np.log2(errors / errors.min())

@@ -1,0 +1,125 @@
+"""Simulated league tables: the false alarms that a fit states, and those that it makes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from lib.arrays import FloatArray
+from lib.comparison.tasks import task_seed
+from lib.decisions.rules import expected_errors
+from lib.decisions.selection import select
+from lib.errors import check_count, check_option
+from lib.fits.units.base import UnitFit
+from lib.fits.units.fitting import fit_counts, fit_estimates
+from lib.studies.runner import Runner
+
+# Averages over many fits need few draws from each.
+_SHORT_RUN: dict[str, Any] = {"chains": 1, "draws": 300, "progress": False}
+
+
+@dataclass(frozen=True)
+class Hospitals:
+    """Deaths at a median `rate`, with true log odds of this `spread` and log-normal caseloads.
+
+    The list is of those above that median, at a stated false discovery rate of `fdr`. The methods
+    are "exact", "pooled" (rates with one pooled variance) and "logits" (empirical log odds, with
+    their usual standard errors).
+    """
+
+    units: int = 54
+    cases: float = 50
+    rate: float = 0.02
+    spread: float = 0.5
+    fdr: float = 0.1
+    methods = ("exact", "pooled", "logits")
+
+    def errors(self, rng: np.random.Generator, methods: Sequence[str]) -> list[dict[str, Any]]:
+        """One league, by each method."""
+        n = np.ceil(self.cases * np.exp(rng.normal(0, 0.8, self.units)))
+        theta = rng.normal(logit(self.rate), self.spread, self.units)
+        y, above = rng.binomial(n.astype(int), expit(theta)), theta > logit(self.rate)
+        pooled = max((y * (1 - y / n)).sum(), 0.5) / (n.sum() - len(n))
+        logits = np.log((y + 0.5) / (n - y + 0.5)), np.sqrt(1 / (y + 0.5) + 1 / (n - y + 0.5))
+        approximations = {"pooled": (y / n, np.sqrt(pooled / n)), "logits": logits}
+        rows, run = [], _SHORT_RUN | {"seed": int(rng.integers(2**31))}
+        for method in methods:
+            fitted: UnitFit
+            if method == "exact":
+                fitted = fit_counts(y, n, **run)
+            else:
+                fitted = fit_estimates(*approximations[method], precision="independent", **run)
+            cut = logit(self.rate) if method == "logits" else self.rate
+            rows.append(_errors(method, fitted, above, {"above": cut, "fdr": self.fdr}))
+        return rows
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Standard normal true values, with this `correlation` to the logs of their standard errors.
+
+    Those logs are normal, with SD 0.5 about the log of `se`. The list is the `top` few. The methods
+    are the two settings of `precision`.
+    """
+
+    units: int = 300
+    correlation: float = 0.8
+    se: float = 1.0
+    top: int = 30
+    methods = ("dependent", "independent")
+
+    def errors(self, rng: np.random.Generator, methods: Sequence[str]) -> list[dict[str, Any]]:
+        """One league, by each method."""
+        z, own = rng.normal(size=(2, self.units))
+        theta = self.correlation * z + np.sqrt(1 - self.correlation**2) * own
+        se, best = self.se * np.exp(z / 2), theta >= np.sort(theta)[-self.top]
+        estimate, run = rng.normal(theta, se), _SHORT_RUN | {"seed": int(rng.integers(2**31))}
+        fits = {method: fit_estimates(estimate, se, precision=method, **run) for method in methods}
+        return [_errors(method, x, best, {"top": self.top}) for method, x in fits.items()]
+
+
+def _errors(
+    method: str, fitted: UnitFit, truth: FloatArray, rule: Mapping[str, Any]
+) -> dict[str, Any]:
+    found = select(fitted, **rule)
+    real = expected_errors(truth.astype(float), found.share)[0]
+    return {
+        "method": method,
+        "listed": found.places,
+        "stated": found.expected_false_alarms,
+        "real": real,
+    }
+
+
+def false_alarms(
+    league: Hospitals | Sizes,
+    replications: int = 200,
+    methods: Sequence[str] | None = None,
+    *,
+    seed: int = 1,
+    runner: Runner | None = None,
+) -> pd.DataFrame:
+    """One row for each method: the mean number `listed`, and its false alarms, `stated` and `real`.
+
+    `se` is the Monte Carlo error of the difference between those two.
+
+    >>> list(false_alarms(Sizes(units=40, top=4), replications=2))
+    ['listed', 'stated', 'real', 'se']
+    """
+    check_count("replications", replications, 2)
+    methods = tuple(league.methods if methods is None else methods)
+    for method in methods:
+        check_option("methods", method, league.methods)
+    tasks = [(league, methods, task_seed(seed, league, r)) for r in range(replications)]
+    runner = runner or Runner(workers=1, folder=None)
+    rows = pd.DataFrame([row for rows in runner.map(_replicate, tasks, "Leagues") for row in rows])
+    gaps = (rows["real"] - rows["stated"]).groupby(rows["method"])
+    return rows.groupby("method", sort=False).mean().assign(se=gaps.sem())
+
+
+def _replicate(task: tuple[Hospitals | Sizes, tuple[str, ...], int]) -> list[dict[str, Any]]:
+    league, methods, seed = task
+    return league.errors(np.random.default_rng(seed), methods)
