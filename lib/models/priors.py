@@ -48,9 +48,9 @@ class SizePrior(NamedTuple):
     to matter, and yet a strong dependence is hardly shrunk.
     """
 
-    location: float = 0.1
-    log_spread: float = 0.05
-    tails: float = 1.5
+    location: float = 0.03
+    log_spread: float = 0.012
+    tails: float = 2.0
 
     def slopes(self, u: FloatArray) -> FloatArray:
         """The two slopes, from pairs on the last axis."""

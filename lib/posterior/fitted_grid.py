@@ -12,7 +12,7 @@ from lib.posterior.windows import Windows
 _GROWTH = 0.25  # of the spacing, from one point to the next
 _SMOOTHING = 2.0  # in cells
 _CORE = 4.0  # SDs either side of a mean, within which the cells do not grow
-_FEWEST_CELLS = 150
+_FEWEST_CELLS, _MOST_PER_SD = 150, 40
 _FINEST = 1e-13  # of a value: any finer, and rounding would disorder the edges
 
 
@@ -41,7 +41,7 @@ def fit_grid(extents: Extents) -> FittedGrid:
     """A few cells to each posterior's detail; more where there are few posteriors to pay for."""
     mean, sd, detail, low, high = extents
     spacing = detail / np.clip(50 / np.sqrt(len(mean)), 2.5, 8)
-    spacing = np.maximum(spacing, _FINEST * np.abs(mean))
+    spacing = np.maximum(spacing, np.maximum(sd / _MOST_PER_SD, _FINEST * np.abs(mean)))
     core = _CORE * np.maximum(sd, spacing)
     low, high = np.minimum(low, mean - core), np.maximum(high, mean + core)
     points = graded_points(

@@ -18,7 +18,8 @@ from lib.sampler.draws import UnitDraws
 from lib.sampler.elementary import exp, log
 from lib.sampler.units.model import AREA, CENTRE, SD, UnitModel
 
-_NEGLIGIBLE = 1e-7  # a term's weight
+_NEGLIGIBLE = 1e-6  # a term's weight
+_RESOLVED = 1.2  # cells in the SD of an atom
 _FAR = 100.0  # the least exponent of any term, beyond which a product of curves could overflow
 
 
@@ -100,6 +101,13 @@ def _update(given: Terms, curves: int, atoms: int) -> tuple[float, float]:
 
 
 @bare_kernel
+def _reach(terms: FloatArray, t: int) -> float:
+    """How far from its mean a term matters; zero if it does nowhere."""
+    depth = TAIL**2 + 2 * log(terms[_WEIGHT, t] + 1e-300)
+    return math.sqrt(max(depth, 0.0) * terms[_VARIANCE, t])
+
+
+@bare_kernel
 def summarise(given: Terms, draws: IntArray, out: FloatArray) -> None:
     """Write (draw, 3, unit): the mean shift, its mean square, and the log marginal likelihood."""
     terms = given.terms
@@ -116,21 +124,17 @@ def summarise(given: Terms, draws: IntArray, out: FloatArray) -> None:
 @bare_kernel
 def add_extents(given: Terms, draws: IntArray, sums: FloatArray) -> None:
     """Add to the log variance of a term, and push out the lowest and the highest shift."""
+    terms = given.terms
     for draw in draws:
         for unit in range(len(given.z)):
             curves, atoms = _place(given, unit, draw)
             _update(given, curves, atoms)
             for t in range(curves * atoms):
-                weight, shift, variance = (
-                    given.terms[_WEIGHT, t],
-                    given.terms[_SHIFT, t],
-                    given.terms[_VARIANCE, t],
-                )
-                sums[0, unit] += weight * log(variance + 1e-300)
-                if weight > 1e-6:
-                    radius = math.sqrt((TAIL**2 + 2 * log(weight)) * variance)
-                    sums[1, unit] = min(sums[1, unit], shift - radius)
-                    sums[2, unit] = max(sums[2, unit], shift + radius)
+                shift, reach = terms[_SHIFT, t], _reach(terms, t)
+                sums[0, unit] += terms[_WEIGHT, t] * log(terms[_VARIANCE, t] + 1e-300)
+                if reach > 0:
+                    sums[1, unit] = min(sums[1, unit], shift - reach)
+                    sums[2, unit] = max(sums[2, unit], shift + reach)
 
 
 @bare_kernel
@@ -159,6 +163,9 @@ def fill(
         start, cells = starts[unit], offsets[unit + 1] - offsets[unit]
         window = Grid(grid.edges[start : start + cells + 1], grid.nodes[start : start + cells])
         own, likelihood = widths[start : start + cells], scratch[0, :cells]
+        widest = 0.0
+        for j in range(cells):
+            widest = max(widest, own[j])
         for d in range(len(draws)):
             curves, atoms = _place(given, unit, draws[d])
             nearest, row = (
@@ -173,7 +180,17 @@ def fill(
             for j in range(cells):
                 row[j] = 0.0
             if nearest < _FAR:
-                _product(given, curves, atoms, window, own, given.estimates[unit], likelihood, row)
+                _product(
+                    given,
+                    curves,
+                    atoms,
+                    window,
+                    own,
+                    widest,
+                    given.estimates[unit],
+                    likelihood,
+                    row,
+                )
             for t in range(curves * atoms):
                 if given.terms[_WEIGHT, t] > _NEGLIGIBLE:
                     _add_term(given.terms, t, window, own, given.estimates[unit], scratch[1], row)
@@ -193,6 +210,7 @@ def _product(
     atoms: int,
     window: Grid,
     widths: FloatArray,
+    widest: float,
     estimate: float,
     likelihood: FloatArray,
     row: FloatArray,
@@ -206,13 +224,14 @@ def _product(
             mean += terms[_WEIGHT, t] * terms[_SHIFT, t]
         if weight <= _NEGLIGIBLE:
             continue
-        if given.atoms[k, SD] < 1.2 * widths[_cell(window.edges, estimate + mean / weight)]:
+        sd = given.atoms[k, SD] / _RESOLVED
+        if sd < widest and sd < widths[_cell(window.edges, estimate + mean / weight)]:
             continue
         _add_curve(given.atoms[k], window.nodes, estimate, row)
         share += weight
         for t in range(k * curves, (k + 1) * curves):
             terms[_WEIGHT, t] = 0.0
-    for j in range(len(row)):
+    for j in range(len(row) * (share > 0)):
         row[j] *= likelihood[j] * widths[j]
         total += row[j]
     for j in range(len(row) * (share > 0)):

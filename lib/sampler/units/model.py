@@ -16,7 +16,7 @@ from lib.arrays import BoolArray, FloatArray, IntArray
 CENTRE, SD, AREA = range(3)
 """The last axis of `UnitModel.curves`."""
 
-_FARTHEST = 3.0  # in z, so that one tiny or giant unit does not set the slopes alone
+_FARTHEST = 2.5  # in z, so that one tiny or giant unit does not set the slopes alone
 
 
 @dataclass(frozen=True, eq=False)
