@@ -48,7 +48,7 @@ def first_listed(
     places = np.empty(belongs.shape)
     for column, probability in enumerate(belongs.T):
         level = np.unique(-probability.clip(CERTAIN, 1 - CERTAIN), return_inverse=True)[1]
-        ahead, tied = places_below(level * len(sizes) + after, sizes)
+        ahead, tied = places_below((level * len(sizes) + after).astype(float), sizes)
         places[:, column] = ahead + (tied + 1) / 2
     ends = np.concatenate([[0], lengths, [size]])
     short = np.pad(places, ((0, 0), (1, 1)), mode="edge") - ends
