@@ -19,7 +19,7 @@ _ENDLESS = 10**40  # bundles
 _SLOWEST = 2**0.5  # the least factor by which twice the length must cut a squared loss's excess
 
 
-class Test(Protocol):
+class AnyLength(Protocol):
     """A test that can be given any length."""
 
     @property
@@ -106,7 +106,9 @@ class Plan:
         return "\n".join(lines)
 
 
-def shortest_test(test: Test, goal: Achieved, group: ExtremeGroup, rule: str, rho: float) -> Plan:
+def shortest_test(
+    test: AnyLength, goal: Achieved, group: ExtremeGroup, rule: str, rho: float
+) -> Plan:
     """The plan for this goal under this `rule`; `rho` is only recorded."""
     size = test.bundle_size
 
@@ -140,14 +142,14 @@ def shortest_test(test: Test, goal: Achieved, group: ExtremeGroup, rule: str, rh
     return replace(found, ceiling=limit, present=present)
 
 
-def _most_summed(test: Test) -> int:
+def _most_summed(test: AnyLength) -> int:
     forms = test.design(_MOST_ITEMS).forms
     points = sum(int(form.max_scores.sum()) for form in forms)
     return min(_MOST_ITEMS, _MOST_ITEMS * _MOST_POINTS // points)
 
 
 def _beyond(
-    test: Test, known: tuple[Plan, Plan], bundles: int, goal: Achieved, limit: Achieved
+    test: AnyLength, known: tuple[Plan, Plan], bundles: int, goal: Achieved, limit: Achieved
 ) -> Plan | None:
     """From the plans at half of this many `bundles` and at all; None if they are levelling off.
 
