@@ -47,7 +47,7 @@ class LeagueFit(UnitFit):
         super().__init__(table, prior, draws, settings)
         units, self.se = table.units, table.given[1]
         self.estimate = units.estimates - (units.means * draws.slopes.mean(axis=(0, 1))).sum(axis=1)
-        self.size = self.se**-2
+        self.size = self.se.clip(1e-150) ** -2
 
     def groups(
         self,

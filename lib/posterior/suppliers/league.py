@@ -102,7 +102,8 @@ class LeaguePosteriors:
         terms, draws = Terms.of(units, self._draws), spaced_draws(self, _PILOT_DRAWS)
         sums = np.full((3, len(terms.z)), [[0], [np.inf], [-np.inf]])
         add_extents(terms, draws, sums)
-        shift, square, _ = sum(x.sum(axis=0) for x in self._summaries(terms, draws)) / len(draws)
+        totals = [x.sum(axis=0) for x in self._summaries(terms, draws)]
+        shift, square, _ = np.sum(totals, axis=0) / len(draws)
         log_variance, low, high = sums
         detail, estimates = np.exp(log_variance / len(draws) / 2), units.estimates
         sd = np.sqrt(np.maximum(square - shift**2, detail**2))
@@ -145,12 +146,15 @@ class LeaguePosteriors:
         parts = batched(np.arange(len(draws)), LEAST_PARTS if divided else 1)
 
         def work(number: int) -> None:
-            part, scratch = (
-                slice(parts[number][0], parts[number][-1] + 1),
-                np.empty((2, len(widths))),
-            )
+            part = slice(parts[number][0], parts[number][-1] + 1)
             layout = grid, widths, windows.starts, windows.offsets
-            fill(terms.apart(), draws[part], *layout, scratch, mass[part])
+            fill(
+                terms.apart(),
+                draws[part],
+                layout,
+                np.empty((3, len(widths)), np.float32),
+                mass[part],
+            )
 
         each_part(self, work, parts, many=divided)
         return mass

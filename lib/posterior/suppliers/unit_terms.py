@@ -10,17 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lib.arrays import FloatArray, IntArray
+from lib.arrays import FloatArray, IntArray, SingleArray
 from lib.jit import bare_kernel
 from lib.posterior.suppliers.normals import TAIL
 from lib.posterior.waist import Grid
 from lib.sampler.draws import UnitDraws
-from lib.sampler.elementary import exp, log
+from lib.sampler.elementary import bell, exp, log
 from lib.sampler.units.model import AREA, CENTRE, SD, UnitModel
 
 _NEGLIGIBLE = 1e-6  # a term's weight
+_SHARPEST = 1e-3  # likelihood, as a share of its window, that single precision resolves
 _RESOLVED = 1.2  # cells in the SD of an atom
-_FAR = 100.0  # the least exponent of any term, beyond which a product of curves could overflow
+_FAR = 15.0  # the least exponent of any term, beyond which single precision would not reach
 
 
 class Terms(NamedTuple):
@@ -147,60 +148,59 @@ def _cell(edges: FloatArray, x: float) -> int:
     return low
 
 
+class _Window(NamedTuple):
+    """One unit's cells. `places` are their nodes in single precision, from 0 to 1."""
+
+    edges: FloatArray
+    nodes: FloatArray
+    widths: FloatArray
+    widest: float
+    estimate: float
+    places: SingleArray
+
+
 @bare_kernel
 def fill(
     given: Terms,
     draws: IntArray,
-    grid: Grid,
-    widths: FloatArray,
-    starts: IntArray,
-    offsets: IntArray,
-    scratch: FloatArray,
+    fitted: tuple[Grid, FloatArray, IntArray, IntArray],
+    scratch: SingleArray,
     mass: FloatArray,
 ) -> None:
-    """Write each unit's masses into its window, for each draw."""
+    """Write each unit's masses into its window, for each draw. `scratch` is (3, cell)."""
+    grid, widths, starts, offsets = fitted
     for unit in range(len(starts)):
-        start, cells = starts[unit], offsets[unit + 1] - offsets[unit]
-        window = Grid(grid.edges[start : start + cells + 1], grid.nodes[start : start + cells])
-        own, likelihood = widths[start : start + cells], scratch[0, :cells]
-        widest = 0.0
+        start, cells, widest = starts[unit], offsets[unit + 1] - offsets[unit], 0.0
+        nodes, own = grid.nodes[start : start + cells], widths[start : start + cells]
+        places, likelihood, spare = scratch[0, :cells], scratch[1, :cells], scratch[2, :cells]
         for j in range(cells):
-            widest = max(widest, own[j])
+            widest, places[j] = max(widest, own[j]), (nodes[j] - nodes[0]) / (nodes[-1] - nodes[0])
+        edges = grid.edges[start : start + cells + 1]
+        window = _Window(edges, nodes, own, widest, given.estimates[unit], places)
         for d in range(len(draws)):
             curves, atoms = _place(given, unit, draws[d])
-            nearest, row = (
-                _update(given, curves, atoms)[0],
-                mass[d, offsets[unit] : offsets[unit + 1]],
-            )
+            nearest, row = _update(given, curves, atoms)[0], mass[d, offsets[unit] :][:cells]
             if d == 0 or given.means.shape[1]:
                 for j in range(cells):
                     likelihood[j] = 0.0
                 for c in range(curves):
-                    _add_curve(given.own[c], window.nodes, given.estimates[unit], likelihood)
+                    _add_curve(given.own[c], window, likelihood)
             for j in range(cells):
-                row[j] = 0.0
-            if nearest < _FAR:
-                _product(
-                    given,
-                    curves,
-                    atoms,
-                    window,
-                    own,
-                    widest,
-                    given.estimates[unit],
-                    likelihood,
-                    row,
-                )
+                row[j], spare[j] = 0.0, 0.0
+            if nearest < _FAR and given.own[0, SD] > _SHARPEST * (nodes[-1] - nodes[0]):
+                _product(given, curves, atoms, window, likelihood, spare, row)
             for t in range(curves * atoms):
                 if given.terms[_WEIGHT, t] > _NEGLIGIBLE:
-                    _add_term(given.terms, t, window, own, given.estimates[unit], scratch[1], row)
+                    _add_term(given.terms, t, window, spare, row)
 
 
 @bare_kernel
-def _add_curve(curve: FloatArray, nodes: FloatArray, estimate: float, out: FloatArray) -> None:
-    centre, shrink, height = curve[CENTRE], 1 / curve[SD], curve[AREA] / curve[SD]
-    for j in range(len(nodes)):
-        out[j] += height * exp(-0.5 * ((nodes[j] - estimate - centre) * shrink) ** 2)
+def _add_curve(curve: FloatArray, window: _Window, out: SingleArray) -> None:
+    places, span = window.places, window.nodes[-1] - window.nodes[0]
+    first = np.float32((window.nodes[0] - window.estimate - curve[CENTRE]) / curve[SD])
+    shrink, height = np.float32(span / curve[SD]), np.float32(curve[AREA] * span / curve[SD])
+    for j in range(len(places)):
+        out[j] += height * bell(first + shrink * places[j])
 
 
 @bare_kernel
@@ -208,15 +208,13 @@ def _product(
     given: Terms,
     curves: int,
     atoms: int,
-    window: Grid,
-    widths: FloatArray,
-    widest: float,
-    estimate: float,
-    likelihood: FloatArray,
+    window: _Window,
+    likelihood: SingleArray,
+    prior: SingleArray,
     row: FloatArray,
 ) -> None:
     """The likelihood times those atoms that the grid resolves. Their terms' weights are cleared."""
-    terms, share, total = given.terms, 0.0, 0.0
+    terms, widths, share, total = given.terms, window.widths, 0.0, 0.0
     for k in range(atoms):
         weight = mean = 0.0
         for t in range(k * curves, (k + 1) * curves):
@@ -225,14 +223,14 @@ def _product(
         if weight <= _NEGLIGIBLE:
             continue
         sd = given.atoms[k, SD] / _RESOLVED
-        if sd < widest and sd < widths[_cell(window.edges, estimate + mean / weight)]:
+        if sd < window.widest and sd < widths[_cell(window.edges, window.estimate + mean / weight)]:
             continue
-        _add_curve(given.atoms[k], window.nodes, estimate, row)
+        _add_curve(given.atoms[k], window, prior)
         share += weight
         for t in range(k * curves, (k + 1) * curves):
             terms[_WEIGHT, t] = 0.0
     for j in range(len(row) * (share > 0)):
-        row[j] *= likelihood[j] * widths[j]
+        row[j] = widths[j] * prior[j] * likelihood[j]
         total += row[j]
     for j in range(len(row) * (share > 0)):
         row[j] *= share / total
@@ -240,20 +238,14 @@ def _product(
 
 @bare_kernel
 def _add_term(
-    terms: FloatArray,
-    t: int,
-    window: Grid,
-    widths: FloatArray,
-    estimate: float,
-    scratch: FloatArray,
-    row: FloatArray,
+    terms: FloatArray, t: int, window: _Window, scratch: SingleArray, row: FloatArray
 ) -> None:
-    (edges, nodes), total = window, 0.0
+    (edges, nodes, widths, _, estimate, _), total = window, 0.0
     mean = min(max(estimate + terms[_SHIFT, t], nodes[0]), nodes[-1])
     sd = max(math.sqrt(terms[_VARIANCE, t]), widths[_cell(edges, mean)])
     first, last = _cell(edges, mean - TAIL * sd), _cell(edges, mean + TAIL * sd) + 1
     for j in range(np.uint64(first), np.uint64(last)):
-        scratch[j] = exp(-0.5 * ((nodes[j] - mean) / sd) ** 2) * widths[j]
-        total += scratch[j]
+        scratch[j] = bell(np.float32((nodes[j] - mean) / sd))
+        total += scratch[j] * widths[j]
     for j in range(np.uint64(first), np.uint64(last)):
-        row[j] += terms[_WEIGHT, t] / total * scratch[j]
+        row[j] += terms[_WEIGHT, t] / total * scratch[j] * widths[j]
