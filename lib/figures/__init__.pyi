@@ -30,6 +30,9 @@ from .studies.families import spread_ratios as spread_ratios
 from .studies.families import verdict_map as verdict_map
 from .studies.groups import differences as differences
 from .studies.groups import groups_against_truth as groups_against_truth
+from .studies.leagues import information_by_cut as information_by_cut
+from .studies.leagues import nested_rank_sets as nested_rank_sets
+from .studies.leagues import rate_likelihoods as rate_likelihoods
 from .studies.lecturers import held_out_ratings as held_out_ratings
 from .studies.seed_floor import churn_against_length as churn_against_length
 from .studies.seed_floor import gr_moves as gr_moves

@@ -1,16 +1,14 @@
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import norm, rankdata
 
 from lib.posterior.moments import averages
 from lib.posterior.ranking.r_values import r_values
 from lib.posterior.suppliers.normals import NormalPosteriors
+from lib.studies.practice import peers
 
 # From rvalues 0.7.1, under this normal population.
-RVALUES = pd.read_csv(Path(__file__).with_name("rvalues-london.csv"))
+RVALUES = peers.results("rvalues")
 MEAN, VARIANCE = -0.0226, 0.1688
 
 

@@ -1,17 +1,15 @@
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm, studentized_range
 
 from lib.posterior.ranking.stepdown import NormalErrors
+from lib.studies.practice import peers
 from lib.studies.practice.rank_sets import held
 
 # From csranks 1.2.2: 95 % stepdown sets on 20,000 draws, where place 1 is the best.
-CSRANKS = pd.read_csv(Path(__file__).with_name("csranks-pisa2018.csv"))
+CSRANKS = peers.results("csranks")
 
 
 def sets(estimate, se, level=0.9, simultaneous=True, shared=None, seed=1, draws=100_000):
