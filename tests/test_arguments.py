@@ -19,6 +19,8 @@ UNITS = pd.DataFrame({"unit": ["a", "b"], "mean": [1, 2], "se": [1, 1]})
 CALLS = [
     partial(lib.fit, responses=TABLE),
     partial(lib.fit_estimates, estimate=[1, 2, 3], se=[1, 1, 1]),
+    partial(lib.fit_counts, events=[1, 2, 3], cases=[9, 9, 9]),
+    partial(lib.fit_grades, counts=[[1, 2], [3, 4]]),
     partial(lib.read_responses, source=TABLE),
     partial(lib.read_league, source=UNITS),
     partial(lib.simulate, n_persons=10, reliability=0.5),

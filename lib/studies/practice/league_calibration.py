@@ -70,7 +70,7 @@ def _replicate(task: tuple[LeagueScenario, int]) -> pd.Series:
     rng, count = np.random.default_rng([seed, 0x1EA6]), scenario.persons
     origin, scale = _ORIGINS[scenario.model], _SCALES[scenario.model]
     sizes = np.geomspace(5, 200, count).round().astype(np.int64)
-    z = dependent(UnitModel.normal(np.zeros(count), sizes**-0.5)).z
+    z = dependent(UnitModel.normal(np.zeros(count), 1 / np.sqrt(sizes))).z
     prior = resolve_prior(scenario.prior, count)
     population = prior.draw(rng)
     population = population if isinstance(prior, Adaptive) else population.floated(rng)
@@ -141,7 +141,7 @@ def _prepared(
         stretch, zero = np.polyfit(_CUTS[np.flatnonzero(used)[:-1]], totals.cuts, 1)
         return prepared, zero, stretch
     of_cases = scenario.model == "binomial"
-    exposure = n * (1.0 if of_cases else 0.08)
+    exposure = n.astype(float) * (1.0 if of_cases else 0.08)
     low, high = hidden(
         rng.binomial(n, expit(eta)) if of_cases else rng.poisson(exposure * np.exp(eta))
     )

@@ -17,8 +17,10 @@ from lib.fits.units.base import UnitFit
 from lib.fits.units.fitting import fit_counts, fit_estimates
 from lib.studies.runner import Runner
 
-# Averages over many fits need few draws from each.
-_SHORT_RUN: dict[str, Any] = {"chains": 1, "draws": 300, "progress": False}
+
+def _short_run(rng: np.random.Generator) -> dict[str, Any]:
+    """Averages over many fits need few draws from each."""
+    return {"chains": 1, "draws": 300, "progress": False, "seed": int(rng.integers(2**31))}
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Hospitals:
         pooled = max((y * (1 - y / n)).sum(), 0.5) / (n.sum() - len(n))
         logits = np.log((y + 0.5) / (n - y + 0.5)), np.sqrt(1 / (y + 0.5) + 1 / (n - y + 0.5))
         approximations = {"pooled": (y / n, np.sqrt(pooled / n)), "logits": logits}
-        rows, run = [], _SHORT_RUN | {"seed": int(rng.integers(2**31))}
+        rows, run = [], _short_run(rng)
         for method in methods:
             fitted: UnitFit
             if method == "exact":
@@ -76,7 +78,7 @@ class Sizes:
         z, own = rng.normal(size=(2, self.units))
         theta = self.correlation * z + np.sqrt(1 - self.correlation**2) * own
         se, best = self.se * np.exp(z / 2), theta >= np.sort(theta)[-self.top]
-        estimate, run = rng.normal(theta, se), _SHORT_RUN | {"seed": int(rng.integers(2**31))}
+        estimate, run = rng.normal(theta, se), _short_run(rng)
         fits = {method: fit_estimates(estimate, se, precision=method, **run) for method in methods}
         return [_errors(method, x, best, {"top": self.top}) for method, x in fits.items()]
 

@@ -1,0 +1,52 @@
+"""A population that depends on precision: found where it is there, and not made up."""
+
+import numpy as np
+import pytest
+
+import lib
+from lib.studies.practice.league_calibration import LeagueScenario, calibrate_leagues
+
+
+def league(location, spread, count=1500):
+    rng = np.random.default_rng(0)
+    z = rng.uniform(-1, 1, count) * np.sqrt(3)
+    theta, se = location * z + np.exp(spread * z) * rng.normal(size=count), np.exp(z / 2)
+    return theta, rng.normal(theta, se), se
+
+
+@pytest.mark.parametrize("slopes", [(0, 0), (1, 0), (-0.5, 0.4)])
+def test_the_slopes_are_recovered_and_the_population_is_everybodys(slopes):
+    theta, estimate, se = league(*slopes)
+    fit = lib.fit_estimates(estimate, se, chains=1, draws=200)
+    found, persons = fit.precision_slopes(), fit.persons()
+    assert (np.abs(found.slope - slopes) < 3 * found.sd).all()
+    assert float(fit.posterior.population_sd.median()) == pytest.approx(theta.std(), rel=0.08)
+    errors, small = (persons.pm - theta) / persons.psd, se > 1.5
+    assert abs(errors[small].mean()) < 0.2 and errors[small].std() == pytest.approx(1, abs=0.12)
+
+
+def test_ignoring_it_misplaces_the_small_units():
+    theta, estimate, se = league(1, 0)
+    persons = lib.fit_estimates(estimate, se, precision="independent", chains=1, draws=50).persons()
+    assert ((persons.pm - theta) / persons.psd)[se > 1.5].mean() < -0.5
+
+
+def test_errors_that_are_worked_out_from_the_estimates_predict_nothing():
+    rng = np.random.default_rng(0)
+    rates = rng.binomial(200, rng.uniform(0.1, 0.2, 60)) / 200
+    given = rates, np.sqrt(rates * (1 - rates) / 200)
+    fit, plain = (lib.fit_estimates(*given, precision=x) for x in ("dependent", "independent"))
+    assert fit.persons().equals(plain.persons()) and "give the counts" in " ".join(fit.cautions)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        LeagueScenario("binomial", "gaussian", covariate=True),
+        LeagueScenario("poisson", "adaptive", suppressed=True),
+        LeagueScenario("grades", "gaussian"),
+    ],
+    ids=lambda scenario: scenario.model,
+)
+def test_each_likelihood_is_calibrated(scenario):
+    assert calibrate_leagues(scenario, 100).p_value > 0.001
