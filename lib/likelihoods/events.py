@@ -19,6 +19,8 @@ class EventRows(Rows):
     high: IntArray
     of_cases: bool
 
+    is_standardised = True
+
     @classmethod
     def of(cls, counts: Counts) -> "EventRows":
         """From rows in order. Neighbours that are alike are added up, unless one is a range."""

@@ -92,7 +92,7 @@ def pilot_fit(rows: AnyRows, names: tuple[str, ...]) -> Pilot[AnyRows]:
         step = max(np.abs((moves[unit] + shifts) / sds[unit]).max(), np.abs(growth).max())
 
     # At the mean that is weighted by information, the units' common level is clear of the slopes.
-    reference = np.einsum("u,uc->c", precisions / precisions.sum(), between)
+    reference = np.einsum("u,uc->c", precisions / precisions.sum(), between) * rows.is_standardised
     level, square = float(reference @ slopes), np.outer(units, units)
     mix = CaseMix(
         names,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -37,6 +37,9 @@ class Rows(ABC):
     unit: IntArray
     covariates: FloatArray
     sizes: FloatArray
+
+    is_standardised: ClassVar[bool] = False
+    """Whether results are averaged over the rows' covariates. If not, θ is taken at their mean."""
 
     @cached_property
     def _starts(self) -> IntArray:

@@ -77,7 +77,7 @@ def test_a_units_sd_is_integrated_out():
 @pytest.mark.parametrize("pupils", [5, 60])
 def test_the_cuts_are_recovered_even_from_tiny_units(pupils):
     """Maximising over each unit's mean and SD, in place of averaging, would stretch them."""
-    grades, cuts = simulated_grades(120_000 // pupils // 10, pupils, 0.2)
+    grades, cuts = simulated_grades(50_000 // pupils, pupils, 0.2)
     found = prepare_grades(grades, None)[1].cuts
     assert np.diff(found) == pytest.approx(np.diff(cuts), rel=0.05)
 

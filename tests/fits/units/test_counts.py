@@ -1,4 +1,4 @@
-"""Leagues of counts: against brute force, against lme4, and where the normal approximation fails."""
+"""Leagues of counts, against brute force and against lme4."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ def test_rates_and_ratios_are_those_of_the_exact_likelihood_at_the_same_draws(of
     given = {"cases": CASES} if of_cases else {"expected": CASES / 20}
     fit = lib.fit_counts(EVENTS, **given, **SHORT)
     units, draws = fit.table.units, fit.draws.map(lambda x: x[0])
-    theta = np.linspace(-20, 10, 12_001)
+    theta = np.linspace(-25, 25, 20_001)
     value = expit(theta) if of_cases else np.exp(theta)
     law = (
         stats.binom(CASES[:, None], value)

@@ -19,7 +19,7 @@ def test_the_slopes_are_recovered_and_the_population_is_everybodys(slopes):
     theta, estimate, se = league(*slopes)
     fit = lib.fit_estimates(estimate, se, chains=1, draws=200)
     found, persons = fit.precision_slopes(), fit.persons()
-    assert (np.abs(found.slope - slopes) < 3 * found.sd).all()
+    assert (np.abs(found.slope - list(slopes)) < 3 * found.sd).all()
     assert float(fit.posterior.population_sd.median()) == pytest.approx(theta.std(), rel=0.08)
     errors, small = (persons.pm - theta) / persons.psd, se > 1.5
     assert abs(errors[small].mean()) < 0.2 and errors[small].std() == pytest.approx(1, abs=0.12)
