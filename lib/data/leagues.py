@@ -43,6 +43,11 @@ class UnitHalves(NamedTuple):
             )
         return cls(np.array(means), rows.astype(np.int64), by)
 
+    def moved(self, se: FloatArray, new_estimate: FloatArray, new_se: FloatArray) -> "UnitHalves":
+        """The halves about other estimates, as many standard errors apart as they are in `se`."""
+        whole = np.nansum(self.means * self.rows, axis=0) / self.rows.sum(axis=0)
+        return self._replace(means=new_estimate + (self.means - whole) * new_se / se)
+
     def check(self, estimate: FloatArray, se: FloatArray) -> None:
         """Raise an `InputError` unless these are halves of the rows that gave the estimates."""
         whole = np.nansum(self.means * self.rows, axis=0) / self.rows.sum(axis=0)

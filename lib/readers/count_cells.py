@@ -45,6 +45,11 @@ def table_limits(cells: pd.DataFrame, decimal: str = ".") -> FloatArray:
     return np.array([np.where(np.isfinite(low), low, 0), np.where(np.isnan(high), np.inf, high)])
 
 
+def hold_counts(cells: pd.DataFrame) -> list[str]:
+    """The columns in which some cell is a count above 0."""
+    return [str(name) for name, x in cells.items() if (column_limits(x)[1] > 0).any()]
+
+
 def is_sum(bounds: FloatArray, row: int, others: BoolArray) -> bool:
     """Whether in every column a row could be the sum of the `others`, and is known in some."""
     (low, high), (least, most) = bounds[:, row], bounds[:, others].sum(axis=1)

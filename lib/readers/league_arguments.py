@@ -14,8 +14,9 @@ from lib.data.nouns import Noun
 from lib.data.responses import row_numbers
 from lib.data.row_columns import blank_labels, check_spelling, column
 from lib.errors import InputError, as_array, check_type, listing, wrong
-from lib.headings import plain
-from lib.readers.count_cells import is_sum
+from lib.headings import Names, check_names, in_order_named, plain
+from lib.readers.count_cells import hold_counts, is_sum
+from lib.readers.grade_order import GradeList, check_none_left_out
 from lib.readers.scores.counting.events import checked_events, crude_rates
 from lib.readers.scores.counting.grades import (
     checked_grades,
@@ -25,7 +26,7 @@ from lib.readers.scores.counting.grades import (
 )
 from lib.readers.scores.counting.owners import Owners
 from lib.readers.scores.covariates import Described, check_independent, encoded, named_covariates
-from lib.readers.vocabulary import EVERYBODY
+from lib.readers.vocabulary import EVERYBODY, TOTAL
 
 
 def league_of_counts(
@@ -85,6 +86,7 @@ def league_of_grades(
     unit: Any = None,
     covariates: Any = None,
     extras: pd.DataFrame | None = None,
+    grades: Names = None,
 ) -> League:
     """The arguments of `lib.fit_grades`, in the order of `counts`.
 
@@ -92,7 +94,9 @@ def league_of_grades(
     array([1.5, 2.5])
     """
     if isinstance(counts, League):
-        return _as_read(counts, Grades, {"unit": unit}, ids, covariates, extras)
+        return _as_read(counts, Grades, {"unit": unit, "grades": grades}, ids, covariates, extras)
+    check_names("grades", grades)
+    listed = GradeList([]) if grades is None else GradeList.of(grades)
     table = None
     if isinstance(counts, pd.DataFrame):
         named = ["id", ids, unit, *named_covariates(covariates).values()]
@@ -106,19 +110,35 @@ def league_of_grades(
         labels = row_numbers(cells.shape[1]) if table is None else list(map(text, cells))
         if len(set(labels)) < len(labels):
             raise InputError(f"counts has two columns with one heading, among {listing(labels)}.")
-        tally = tally_of_columns(cells.set_axis(list(map(str, labels)), axis=1), rows.owners, notes)
+        cells = cells.set_axis(list(map(str, labels)), axis=1)
+        if grades is not None:
+            cells, listed = _as_listed(cells, grades, headed=table is not None)
+        tally = tally_of_columns(cells, listed, rows.owners, notes)
     elif unit is None:
         raise InputError(
             "counts needs a row for each unit and a column for each grade, lowest first. If it "
             "holds a grade for each pupil, give unit too."
         )
     else:
-        tally = tally_of_pupils(rows.cells("counts", counts), None, rows.owners)
-    grades = checked_grades(tally, rows.covariates(covariates), rows.owners, notes)
-    _check_no_total(rows.owners.names, grades)
+        tally = tally_of_pupils(rows.cells("counts", counts), listed, rows.owners)
+    graded = checked_grades(tally, rows.covariates(covariates), rows.owners, notes)
+    _check_no_total(rows.owners.names, graded)
     others = rows.of_units([])
-    known = rows.owners.names, *mean_grades(grades), others, tuple(notes)
-    return League(*known, counts=grades, noun=Noun.of_columns(unit, ids))
+    known = rows.owners.names, *mean_grades(graded), others, tuple(notes)
+    return League(*known, counts=graded, noun=Noun.of_columns(unit, ids))
+
+
+def _as_listed(cells: pd.DataFrame, grades: Names, headed: bool) -> tuple[pd.DataFrame, GradeList]:
+    """The columns that `grades` names, and any total. It gives its names to those of an array."""
+    listed = GradeList.of(grades, list(cells))
+    if not headed:
+        if not len(set(listed.names)) == len(listed.names) == cells.shape[1]:
+            raise wrong("grades", f"a name for each of the {cells.shape[1]} columns", grades)
+        return cells.set_axis(listed.names, axis=1), listed
+    names = in_order_named(listed.names, list(cells), "grades")
+    others = [x for x in cells if x not in names]
+    check_none_left_out(names, hold_counts(cells[others]))
+    return cells[names + [x for x in others if TOTAL.fullmatch(plain(x))]], listed
 
 
 def unit_covariates(covariates: Any, columns: LeagueColumns) -> Covariates:

@@ -120,7 +120,7 @@ def test_a_total_column_is_no_grade_and_narrows_the_ranges(league, grades):
 
 def test_a_grade_that_was_left_out_shows_in_the_total(league):
     with pytest.raises(InputError, match=r'"Total", row 4 \(unit "Oak"\).* add up to 17'):
-        league(GRADES.replace("Elm,0,<5,<5,6,14", "Elm,0,1,1,6,8"), grades="U,B,A")
+        league(GRADES.replace("<5,<5,6,14", "1,1,6,8").replace("A*", "star"), grades="U,B,A")
 
 
 def test_a_total_under_another_heading_and_percentages():

@@ -54,7 +54,6 @@ def test_suppressed_counts_are_ranges_within_the_cases(cell, beside_zero, otherw
         ([1, 0, 1], {}, "one of cases"),
         ([1, 0, 1], {"cases": [5, 5, 5], "expected": [5, 5, 5]}, "one of cases"),
         ([1, 0, 1], {"unit": IDS}, "pass one"),
-        ([0, 0, 0], {"cases": [5, 5, 5]}, "No unit has any event"),
         ([1], {"cases": [5]}, "two units"),
         (3, {"cases": 5}, "a count for each row"),
     ],
@@ -101,7 +100,7 @@ def test_a_league_of_another_kind_is_sent_to_its_function():
 
 def test_a_grade_for_each_pupil_must_have_an_order():
     grades, unit = list("BABCCA"), PATIENTS.site
-    with pytest.raises(InputError, match="ordered=True"):
+    with pytest.raises(InputError, match='grades="C,B,A"'):
         league_of_grades(grades, unit=unit)
     found = league_of_grades(pd.Categorical(grades, list("DCBA"), ordered=True), unit=unit)
     assert found.counts.labels == ("C", "B", "A") and list(found.estimate) == [2.5, 1.5, 2]

@@ -59,3 +59,24 @@ def test_a_data_set_has_the_slope_of_its_pupils():
     table = lib.datasets.league("london_schools", adjusted=True)
     assert_same(lib.fit_estimates(read, **SHORT), fit := lib.fit_estimates(table, **SHORT))
     assert len(fit.slopes()) == 1
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_no_events_or_nothing_else_is_fitted_and_reported(tmp_path, share):
+    cases = np.array([20, 50, 100, 400, 1000])
+    table = pd.DataFrame({"ward": list("abcde"), "events": share * cases, "cases": cases})
+    fit = commanded(tmp_path, table, "")
+    # With none in n cases, the rule of three puts the rate below 3 / n.
+    assert (np.abs(fit.persons().pm - share) < 3 / cases).all() and lib.tiers(fit).n_tiers == 1
+    assert "only their sizes tell" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("class_sd", "passed"), [(0, True), (1, False)])
+def test_grades_by_pupil_are_audited(class_sd, passed, tmp_path):
+    rng = np.random.default_rng(1)
+    means = rng.normal(0, 0.4, (80, 1, 1)) + rng.normal(0, class_sd, (80, 2, 1))
+    grades = np.digitize(rng.normal(means, 1, (80, 2, 25)), [-1, 0, 1]).ravel()
+    rows = pd.DataFrame({"school": np.arange(80).repeat(50), "grade": grades})
+    read = lib.read_league(rows, unit="school", value="grade", grades="auto")
+    lib.fit_grades(read, **SHORT).save(tmp_path / "fit.nc")
+    assert lib.audit(lib.load(tmp_path / "fit.nc")).passed == passed

@@ -105,8 +105,15 @@ class CountFit(UnitFit):
 
     def facts(self) -> list[tuple[str, str]]:
         """The labelled lines of the printed summary."""
-        counted = {"with none": self.high == 0, "suppressed": self.low < self.high}
-        more = "".join(f"; {x.sum():,} {what}" for what, x in counted.items() if x.any())
+        counted = {
+            "no events": sum(self.high == 0),
+            "a suppressed count": sum(self.low < self.high),
+        }
+        more = "".join(
+            f"; {count:,} {f'{self.noun} has' if count == 1 else f'{self.nouns} have'} {what}"
+            for what, count in counted.items()
+            if count
+        )
         return [("Events", self._all_events + more), *super().facts()]
 
     # What `FitKind` asks for.

@@ -19,6 +19,7 @@ from lib.fits.units.base import UnitFit
 from lib.fits.units.counts import CountFit
 from lib.fits.units.estimates import LeagueFit
 from lib.fits.units.grades import GradeFit
+from lib.headings import Names
 from lib.likelihoods.counted import prepare_events, prepare_grades
 from lib.likelihoods.precision import PRECISIONS, dependent, errors_follow_estimates
 from lib.likelihoods.table import Prepared, Table
@@ -80,7 +81,8 @@ class _Options:
         options = replace(self, noun=league.noun)
         if isinstance(league.counts, Grades):
             prepared, grades = prepare_grades(league.counts, self.retest)
-            return options.sample(prepared.with_table(**named), GradeFit, grades)
+            halves = league.halves and league.halves.moved(league.se, *prepared.table.given)
+            return options.sample(prepared.with_table(halves=halves, **named), GradeFit, grades)
         assert isinstance(league.counts, Counts)
         prepared, events = prepare_events(league.counts, self.retest)
         given = np.array([league.estimate, league.se])
@@ -208,6 +210,7 @@ def fit_counts(
 def fit_grades(
     counts: League | pd.DataFrame | ArrayLike,
     *,
+    grades: Names = None,
     prior: str | Prior = "adaptive",
     ids: ArrayLike | None = None,
     unit: ArrayLike | None = None,
@@ -224,8 +227,12 @@ def fit_grades(
 ) -> GradeFit:
     """Fit a league of grades, from `counts` with a row for each unit and a column for each grade.
 
-    The lowest grade comes first. Each unit's pupils are taken to be normal, with a mean and an SD
-    of its own, on a scale that common cuts divide into the grades. The means are ranked.
+    Each unit's pupils are taken to be normal, with a mean and an SD of its own, on a scale that
+    common cuts divide into the grades. The means are ranked.
+
+    `grades` lists them from the lowest, as in "C,B,A". It can be left out for an array whose
+    lowest grade comes first, or headings that clearly rise. A list that seems to start from the
+    highest is refused, unless it is written as "A<B<C".
 
     With `unit`, `counts` may instead be one column, with each pupil's grade. `covariates` then give
     value added. The other options are those of `fit_counts`.
@@ -238,6 +245,8 @@ def fit_grades(
     """
     run = Run(seed, chains, draws, WARMUP if warmup is None else warmup, on_unconverged)
     options = _Options(prior, precision, retest, run, progress)
-    fitted = options.counted(league_of_grades(counts, ids, unit, covariates, extras), counts)
+    fitted = options.counted(
+        league_of_grades(counts, ids, unit, covariates, extras, grades), counts
+    )
     assert isinstance(fitted, GradeFit)
     return fitted

@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lib.cells import distinct, text
+from lib.cells import distinct
 from lib.data.nouns import Noun
 from lib.data.responses import row_numbers
 from lib.data.row_columns import check_spelling
 from lib.errors import InputError, listing
-from lib.headings import column_for, entries, in_order_named, named, plain
+from lib.headings import column_for, in_order_named, named, plain
+from lib.readers.count_cells import hold_counts
+from lib.readers.grade_order import GradeList, check_none_left_out
 from lib.readers.layouts.count_columns import event_columns, has_counts
 from lib.readers.layouts.rows import identified, labels, without_summaries
 from lib.readers.layouts.total_rows import without_totals
@@ -47,7 +49,7 @@ class UnitLayout:
     split_by: str | None = None
     of_cases: bool = True
     only_events: bool = False  # whether the value was said to be 0 or 1
-    grades: list[str] | None = None  # those that the value takes: empty if they order themselves
+    grades: GradeList | None = None  # as they were named: empty if they order themselves
 
 
 def find_units(table: Table, options: LeagueOptions, notes: list[str]) -> UnitLayout:
@@ -189,15 +191,18 @@ def _grades(
     table: pd.DataFrame, free: list[str], options: LeagueOptions, notes: list[str]
 ) -> UnitLayout:
     who = column_for(options.unit or options.id, "--unit" if options.unit else "--id", _WHO, free)
+    listed = GradeList.of(options.grades, free)
     try:
-        grades = in_order_named(options.grades, [x for x in free if x != who], "--grades")
+        grades = in_order_named(listed.names, [x for x in free if x != who], "--grades")
     except InputError as error:
         raise InputError(
             f"{error.written} If each row is one pupil, name the column of grades with --value."
         ) from None
     totals = [x for x in free if x not in grades and TOTAL.fullmatch(plain(x))]
     free = [name for name in free if name not in grades + totals]
-    return UnitLayout("grades", *_rows(table, free, options, notes, grades), grades + totals, free)
+    rows = _rows(table, free, options, notes, grades)
+    check_none_left_out(grades, hold_counts(rows[0][free]))
+    return UnitLayout("grades", *rows, grades + totals, free, grades=listed)
 
 
 def _observations(
@@ -213,7 +218,7 @@ def _observations(
     table = without_summaries(table, {who}, notes)
     grades = None
     if options.grades is not None:
-        grades = [x.strip() for entry in entries(options.grades) for x in text(entry).split(",")]
-        grades = [] if grades == ["auto"] else grades
+        grades = GradeList.of(options.grades)
+        grades = GradeList([]) if grades.names == ["auto"] else grades
     ids = _each_rows_unit(table, who, notes)
     return UnitLayout("observations", table, ids, who, [outcome], free, [], split_by, grades=grades)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lib.data.counts import Counts, Grades
+from lib.readers.grade_order import GradeList
 from lib.readers.layouts.units import UnitLayout
 from lib.readers.options import LeagueOptions
 from lib.readers.scores.answers import missing_codes
@@ -31,7 +32,7 @@ def count_units(layout: UnitLayout, options: LeagueOptions, notes: list[str]) ->
         events, size = (cells[name] for name in layout.measures)
         counts = checked_events(events, size, layout.of_cases, rows.covariates, owners, notes)
     else:
-        tally = tally_of_columns(cells, owners, notes)
+        tally = tally_of_columns(cells, layout.grades or GradeList([]), owners, notes)
         counts = checked_grades(tally, rows.covariates, owners, notes)
     return crude(counts, owners, owners.shared(rows.others))
 

@@ -12,6 +12,7 @@ from lib.data.counts import Counts, Grades
 from lib.data.leagues import UnitHalves, check_two_units, mix_of_units
 from lib.errors import InputError, listing
 from lib.readers.columns import Column
+from lib.readers.grade_order import GradeList
 from lib.readers.layouts.units import UnitLayout
 from lib.readers.options import LeagueOptions
 from lib.readers.scores.answers import missing_codes
@@ -101,7 +102,7 @@ def _observed(
             rows.cells[outcome], None, True, rows.covariates, rows.owners, notes
         )
         return rows, (counts.low + counts.high) / 2, counts
-    tally = tally_of_pupils(rows.cells[outcome], layout.grades or None, rows.owners)
+    tally = tally_of_pupils(rows.cells[outcome], layout.grades or GradeList([]), rows.owners)
     grades = checked_grades(tally, rows.covariates, rows.owners, notes)
     return rows, grades.low @ grade_points(grades.labels), grades
 

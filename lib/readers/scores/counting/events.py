@@ -54,9 +54,9 @@ def checked_events(
             "rounded, give more digits; otherwise leave the row out."
         )
     if not high.any() or (of_cases and (low == size).all()):
-        raise InputError(
-            f"{'Every case is an event' if high.any() else 'No unit has any event'}, so nothing "
-            "tells the units apart. Use a longer period, or another outcome."
+        notes.append(
+            f"{'Every case is an event' if high.any() else 'There are no events at all'}, so only "
+            "their sizes tell the units apart. Use a longer period, or another outcome."
         )
     owners, kept = owners.without(empty, "no cases", notes), ~empty
     cells = {name: x[kept] for name, x in covariates.items()}
@@ -78,5 +78,6 @@ def crude_rates(counts: Counts) -> tuple[FloatArray, FloatArray]:
     """Each unit's rate or ratio, and its standard error were it at the rate of all."""
     events = np.bincount(counts.unit, (counts.low + counts.high) / 2)
     size = np.bincount(counts.unit, counts.exposure)
-    overall = events.sum() / size.sum()
+    # At an overall rate of 0 or 1 the errors would vanish.
+    overall = np.clip(events.sum(), 0.5, size.sum() - 0.5 if counts.of_cases else None) / size.sum()
     return events / size, np.sqrt(overall * (1 - overall * counts.of_cases) / size)

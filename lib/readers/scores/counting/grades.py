@@ -13,6 +13,7 @@ from lib.data.leagues import check_two_units
 from lib.errors import InputError, listing
 from lib.headings import plain
 from lib.readers.count_cells import is_sum, table_limits
+from lib.readers.grade_order import GradeList
 from lib.readers.scores.counting.owners import Owners
 from lib.readers.scores.counting.ranges import Ranges, count_ranges
 from lib.readers.scores.covariates import encoded
@@ -29,11 +30,14 @@ class Tally(NamedTuple):
     labels: Sequence[str]
 
 
-def tally_of_columns(cells: pd.DataFrame, owners: Owners, notes: list[str]) -> Tally:
+def tally_of_columns(
+    cells: pd.DataFrame, order: GradeList, owners: Owners, notes: list[str]
+) -> Tally:
     """From a column for each grade. A column of totals is checked, and narrows any ranges."""
     totals = _totals(cells, owners.decimal or ".")
     labels = [x for x in cells if x not in totals]
     _check_number(len(labels))
+    order.check(labels)
     low, high = count_ranges(cells[labels], owners, notes)
     if not totals:
         _check_not_percentages(high.sum(axis=1), len(labels))
@@ -83,10 +87,11 @@ def _check_not_percentages(sizes: IntArray, grades: int) -> None:
         )
 
 
-def tally_of_pupils(cells: pd.Series, order: Sequence[str] | None, owners: Owners) -> Tally:
-    """From a grade in each row: one of those in `order`, a number, or an ordered category."""
-    if order is None and isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
-        order = list(map(text, cells.cat.categories))
+def tally_of_pupils(cells: pd.Series, listed: GradeList, owners: Owners) -> Tally:
+    """From a grade in each row: one of those `listed`, a number, or an ordered category."""
+    if not listed.names and isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
+        listed = GradeList(list(map(text, cells.cat.categories)))
+    order = listed.names or None
     codes, words = distinct(cells, _spelt)
     if order is None:
         known = sorted((x for x in words if np.isfinite(number(x))), key=number)
@@ -94,20 +99,21 @@ def tally_of_pupils(cells: pd.Series, order: Sequence[str] | None, owners: Owner
         known = list(map(_spelt, order))
         if len(set(known)) < len(known) or "" in known:
             raise InputError(f"The grades {listing(order, 12)} must differ, and none be blank.")
+        listed.check(order)
     for word in (x for x in words if x not in known):
         row = int(np.argmax(codes == words.index(word)))
         place = f'column "{cells.name}", {owners.place(row)}'
+        drop = f'pass --missing "{text(cells.iloc[row])}"' if owners.decimal else "drop its rows"
         if not word:
             raise InputError(f"{place}: there is no grade. Fill it in, or leave the row out.")
         raise InputError(
             f'{place}: found "{text(cells.iloc[row])}", '
             + (
-                "and text has no order of its own. List the grades from the lowest, in "
-                'pd.Categorical(grades, ["C", "B", "A"], ordered=True) or, when reading a file, '
-                'with --grades "C,B,A".'
+                "and text has no order of its own. List the grades from the lowest, as in "
+                '--grades "C,B,A".'
                 if order is None
                 else f"which is not among the grades {listing(order, 12)}. Add it in its place or, "
-                f'if it means no grade, pass --missing "{text(cells.iloc[row])}".'
+                f"if it means no grade, {drop}."
             )
         )
     _check_number(len(known))
