@@ -21,6 +21,7 @@ parts:
     chapters:
       - file: chapters/stated-errors
       - file: chapters/ranking-groups
+      - file: chapters/league-tables
   - caption: Evidence
     numbered: 2
     chapters:
