@@ -18,6 +18,7 @@ SWITCHES = (
     "conditioned",
     "equivalent_groups",
     "force",
+    "higher_is_better",
     "lower_is_better",
     "sensitivity",
     "shortfall",

@@ -7,6 +7,8 @@ from typing import Any
 def _cut(text: str) -> float | str:
     if text.strip().casefold() == "average":
         return "average"
+    if text.rstrip().endswith("%"):
+        return text
     try:
         return float(text)
     except ValueError:
@@ -130,8 +132,8 @@ SCORE_CUTS: Flags = {
 SELECTION: Flags = {
     "bottom": ("the N lowest; in a league, the N worst", _COUNT),
     "top": ("the N highest; in a league, the N best", _COUNT),
-    "below": ("those truly below X, on the scale of the estimates; or below average", _CUT),
-    "above": ("those truly above X, on the scale of the estimates; or above average", _CUT),
+    "below": ("those truly below X, as an estimate or a rate such as 2%%; or below average", _CUT),
+    "above": ("those truly above X, as an estimate or a rate such as 2%%; or above average", _CUT),
     "cost_ratio": ("how many false alarms are as bad as one miss", _NUMBER),
     "capacity": ("the number of places", _COUNT),
     "fdr": ("the largest acceptable share of false alarms among the selected", _NUMBER),
@@ -162,6 +164,10 @@ WORDING: Flags = {
     "lower_is_better": ("the best, and the top, are the lowest values", _SWITCH),
 }
 LEAGUE_CONTENT: Flags = {
+    "higher_is_better": (
+        "the default, unless the events are headed as deaths or the like",
+        _SWITCH,
+    ),
     "groups": ("also compare the means of the groups in this column", _COLUMN),
 }
 SCORE_CONTENT: Flags = {

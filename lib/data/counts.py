@@ -22,6 +22,11 @@ class Counts(NamedTuple):
     of_cases: bool
     covariates: Covariates
 
+    @property
+    def scale(self) -> str:
+        """What the units are ranked by."""
+        return "rate" if self.of_cases else "ratio"
+
 
 class Grades(NamedTuple):
     """Counts as (row, grade), with the lowest grade first."""

@@ -76,6 +76,7 @@ class League:
     counts: Counts | Grades | None = None
     mix: CaseMix | None = None
     noun: Noun | None = None  # from the heading of the units' column
+    harm: str | None = None  # the heading of the events, if it says that they are bad
 
     def __repr__(self) -> str:
         noun = self.noun or Noun("unit", "units")

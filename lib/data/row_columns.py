@@ -1,6 +1,7 @@
 """A column that describes the rows: found by its name or matched to them, and its labels."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any, Protocol
@@ -69,7 +70,17 @@ def check_spelling(place: str, labels: Sequence[str]) -> None:
     for label in sorted(labels):
         plain = label.lstrip("0") if label.isdigit() else " ".join(label.casefold().split())
         if (first := seen.setdefault(plain, label)) != label:
-            raise InputError(
-                f'{place}: "{first}" and "{label}" may be two spellings of one name. Spell them '
-                "alike, or if they do differ, rename one."
-            )
+            raise two_spellings(place, first, label)
+
+
+def two_spellings(place: str, first: str, second: str) -> InputError:
+    """The error for labels that are too alike."""
+    return InputError(
+        f'{place}: "{first}" and "{second}" may be two spellings of one name. Spell them alike, or '
+        "if they do differ, rename one."
+    )
+
+
+def bare(label: str) -> str:
+    """A label in ordinary letters, without closing punctuation."""
+    return unicodedata.normalize("NFKC", label).rstrip(".,;")

@@ -2,12 +2,12 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Literal, overload
 
 import pandas as pd
 
 from lib.data.case_mix import Covariates
-from lib.data.leagues import with_mix
+from lib.data.leagues import League, with_mix
 from lib.data.responses import Responses
 from lib.datasets.catalogue import INTAKE, LEAGUES, TESTS
 from lib.errors import InputError, check_option, check_switch
@@ -75,7 +75,13 @@ def observations(name: str) -> pd.DataFrame:
     return pd.read_csv(_SHIPPED / f"{name}.csv.gz", dtype={0: str})
 
 
-def league(name: str, *, adjusted: bool = False) -> Any:
+@overload
+def league(  # type: ignore[overload-overlap]
+    name: Literal["hospitals", "melanoma", "chemistry"], *, adjusted: bool = False
+) -> League: ...
+@overload
+def league(name: str, *, adjusted: bool = False) -> pd.DataFrame: ...
+def league(name: str, *, adjusted: bool = False) -> League | pd.DataFrame:
     """A league table for `lib.fit_estimates`.
 
     A table of means is a DataFrame with the columns id, estimate and se. If they are means of

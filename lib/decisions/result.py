@@ -85,13 +85,8 @@ class Selection:
         wanted = self.criterion
         best = wanted.is_low == lower_is_better
         if wanted.k is None:
-            text = wanted.text
-            if self.cut is not None and wanted.cut is not None:
-                side = "below" if wanted.is_low else "above"
-                text = f"truly {side} {self.cut.written(self.cut.theta, 6)}"
-            return replace(
-                self, target=f"{text} ({'lower' if lower_is_better else 'higher'} is better)"
-            )
+            better = "lower" if lower_is_better else "higher"
+            return replace(self, target=f"{wanted.text} ({better} is better)")
         within = "" if wanted.by is None else " of their group"
         target = (
             f"truly among the {'best' if best else 'worst'} {wanted.k:,}{within}, with the "

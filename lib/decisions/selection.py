@@ -1,7 +1,6 @@
 """Choosing whom to support, admit or look at again, with the errors stated."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -26,8 +25,8 @@ _NEGLIGIBLE_SHARE = 1e-3
 def select(
     fit: BaseFit,
     *,
-    below: float | Literal["average"] | None = None,
-    above: float | Literal["average"] | None = None,
+    below: float | str | None = None,
+    above: float | str | None = None,
     below_score: float | None = None,
     above_score: float | None = None,
     bottom: int | None = None,
@@ -49,7 +48,7 @@ def select(
 
     - `below`, `above`: θ is beyond this cut. Zero is the mean item difficulty, not the mean person.
       The cut `"average"` is the mean of everybody's true θ, under any sampling weights and across
-      any groups in `by`. The doubt about that mean is counted.
+      any groups in `by`. The doubt about that mean is counted. A cut on rates is 0.02 or "2%".
     - `below_score`, `above_score`: the expected raw score on all the items is beyond this cut.
       It is the sheet's own total, as `raw_score` is.
     - `bottom`, `top`: the person is truly among this many lowest or highest. With
@@ -83,6 +82,7 @@ def select(
     check_fit(fit)
     cuts = {"below": below, "above": above, "below_score": below_score, "above_score": above_score}
     target = SelectionTarget.one_of(cuts | {"bottom": bottom, "top": top})
+    target.check_scale(fit.transform.name)
     rule = Rule.checked(target, cost_ratio, capacity, fdr, shortfall)
     check_switch("lower_is_better", lower_is_better)
     policy = TiePolicy.checked(fit, ties, tie_break, lottery_key)
@@ -117,8 +117,11 @@ def select(
     within = labels if target.is_rank else None
     one_list = labels is None and not rule.shortfall and (share > 0).any()
     at_a_value = not (target.is_rank or target.is_average)
+    said = f"{target}{'' if within is None else ' of their group'}"
+    if cut is not None and at_a_value and fit.in_places:  # A league's values are not a θ.
+        said = f"truly {target.keyword} {cut.written(cut.theta, 6)}"
     criterion = Criterion(
-        text=f"{target}{'' if within is None else ' of their group'}",
+        text=said,
         is_low=target.is_low,
         k=int(target.value) if target.is_rank else None,
         cut=np.atleast_1d(np.array(thetas, float)) if at_a_value else None,

@@ -1,5 +1,6 @@
 """What a selection is for and how its length is set, checked before any work is done."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
@@ -11,6 +12,7 @@ from lib.errors import InputError, check_count, check_number, check_share, check
 
 TARGETS = ("below", "above", "below_score", "above_score", "bottom", "top")
 _LOW_TARGETS = ("below", "below_score", "bottom")
+_PERCENT = re.compile(r"\s*(-?\d*\.?\d+)\s*%\s*")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class SelectionTarget:
     keyword: str
     value: float
     is_average: bool = False  # if so, the cut is the average of the true values, and `value` is 0
+    is_percent: bool = False  # whether it was written as "2%", for a `value` of 0.02
 
     @classmethod
     def one_of(cls, options: Mapping[str, Any]) -> "SelectionTarget":
@@ -37,9 +40,33 @@ class SelectionTarget:
             check_number(target.keyword, target.value)
         elif isinstance(value := options[target.keyword], str) and value == "average":
             return cls(target.keyword, 0, is_average=True)
+        elif isinstance(value, str) and (percent := _PERCENT.fullmatch(value)):
+            return cls(target.keyword, float(f"{percent[1]}e-2"), is_percent=True)
         else:
             check_number(target.keyword, target.value, wanted='a number, or "average"')
         return target
+
+    def check_scale(self, scale: str) -> None:
+        """Refuse a cut that no "rate" or "ratio" could cross, and a percentage of anything else."""
+        if self.keyword not in ("below", "above") or self.is_average:
+            return
+        flag = f"--{self.keyword}"
+        if scale not in ("rate", "ratio"):
+            if self.is_percent:
+                raise InputError(
+                    f"{flag} is a percentage, which only a league of counts takes. Give a plain "
+                    "number on the scale of the estimates or, for a share of the list, use --top "
+                    "or --bottom."
+                )
+        elif self.value <= 0:
+            raise InputError(f"Every true {scale} is above 0, so the cut must be too: see {flag}.")
+        elif scale == "rate" and self.value >= 1:
+            meant = self.value < 100 and not self.is_percent
+            way = f'For {self.value:g}%, pass {flag} "{self.value:g}%" or {self.value / 100:g}.'
+            raise InputError(
+                "A cut on rates must be below 1, which is 100%. "
+                + (way if meant else f"Give a lower one with {flag}.")
+            )
 
     @property
     def is_rank(self) -> bool:

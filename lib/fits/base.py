@@ -264,12 +264,18 @@ class BaseFit(RankedFit):
         failed = self.default_audit is not None and not self.default_audit.passed
         return f"AUDIT FAILED. {self.audit_verdict}" if failed else ""
 
-    def _summary(self) -> tuple[str, str, list[tuple[str, str]], tuple[str, ...]]:
+    def _summary(self) -> tuple[str, str, list[tuple[str, str]], list[str], tuple[str, ...]]:
         unconverged = f"NOT CONVERGED: {self.failure}. Do not act on these figures."
         alerts = self.failure and unconverged, self.parts_warning, self.audit_warning
         warning = " ".join(filter(None, alerts))
         audit = "failed; see above" if self.audit_warning else self.audit_verdict
-        return warning, self.title, [*self.facts(), ("Audit", audit)], self.cautions
+        return (
+            warning,
+            self.title,
+            [*self.facts(), ("Audit", audit)],
+            own_cautions(self),
+            self.notes,
+        )
 
     def __repr__(self) -> str:
         return display.as_text(*self._summary())
@@ -315,6 +321,11 @@ def places(ranks: pd.DataFrame, ranked: int, lower_is_better: bool) -> dict[str,
         for x, other in turned.items()
         if f"rank_{x}" in ranks
     }
+
+
+def own_cautions(fit: BaseFit) -> list[str]:
+    """The fit's cautions, without the notes on how its data were read."""
+    return [caution for caution in fit.cautions if caution not in fit.notes]
 
 
 def check_fit(fit: object) -> None:

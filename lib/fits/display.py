@@ -8,23 +8,32 @@ _WIDTH = 88
 
 
 def as_text(
-    warning: str, title: str, facts: Sequence[tuple[str, str]], cautions: Sequence[str]
+    warning: str,
+    title: str,
+    facts: Sequence[tuple[str, str]],
+    cautions: Sequence[str],
+    notes: Sequence[str] = (),
 ) -> str:
-    """A warning, if there is one; then a title, aligned facts, and cautions."""
+    """A warning, if there is one; then a title, aligned facts, cautions and notes."""
     margin = max(len(label) for label, _ in facts) + 4
     lines = [fill(warning, _WIDTH), ""] if warning else []
     lines.append(title)
     for label, text in facts:
         lead = f"  {label}".ljust(margin)
         lines.append(fill(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * margin))
-    if cautions:
-        lines.append("Cautions")
-    lines += [fill(c, _WIDTH, initial_indent="  - ", subsequent_indent="    ") for c in cautions]
+    for heading, said in (("Cautions", cautions), ("Notes", notes)):
+        if said:
+            lines.append(heading)
+        lines += [fill(x, _WIDTH, initial_indent="  - ", subsequent_indent="    ") for x in said]
     return "\n".join(lines)
 
 
 def as_html(
-    warning: str, title: str, facts: Sequence[tuple[str, str]], cautions: Sequence[str]
+    warning: str,
+    title: str,
+    facts: Sequence[tuple[str, str]],
+    cautions: Sequence[str],
+    notes: Sequence[str] = (),
 ) -> str:
     """The same as markup. Ids and item names come from users, so everything is escaped."""
     cell = 'style="text-align:left;vertical-align:top;padding:0.15em 1em 0.15em 0"'
@@ -34,7 +43,7 @@ def as_html(
     )
     parts = [f'<p role="alert"><strong>{escape(warning)}</strong></p>'] if warning else []
     parts.append(f"<p><strong>{escape(title)}</strong></p><table>{rows}</table>")
-    if cautions:
-        items = "".join(f"<li>{escape(caution)}</li>" for caution in cautions)
-        parts.append(f"<p><strong>Cautions</strong></p><ul>{items}</ul>")
+    for heading, said in (("Cautions", cautions), ("Notes", notes)):
+        if items := "".join(f"<li>{escape(x)}</li>" for x in said):
+            parts.append(f"<p><strong>{heading}</strong></p><ul>{items}</ul>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

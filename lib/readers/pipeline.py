@@ -5,6 +5,7 @@ Each stage hands a plain value to the next, and adds what it decided to the `not
 
 from dataclasses import replace
 
+from lib.data.counts import Counts
 from lib.data.leagues import League
 from lib.data.nouns import Noun
 from lib.data.responses import Responses
@@ -13,6 +14,7 @@ from lib.readers.assembly.later_persons import responses_like
 from lib.readers.assembly.league_table import checked_league
 from lib.readers.files.opening import Source, open_source
 from lib.readers.layouts.as_fitted import find_newcomers
+from lib.readers.layouts.count_columns import is_harm
 from lib.readers.layouts.persons import find_persons
 from lib.readers.layouts.units import find_units
 from lib.readers.options import LeagueOptions, Options
@@ -57,4 +59,6 @@ def to_league(source: Source, options: LeagueOptions) -> League:
     layout = find_units(table, options, notes)
     measure = count_units if layout.holds in ("events", "grades") else measure_units
     measured = measure(layout, options, notes)
-    return replace(checked_league(measured, notes), noun=Noun.in_heading(layout.who))
+    events = layout.measures[0]
+    harm = events if isinstance(measured.counts, Counts) and is_harm(events) else None
+    return replace(checked_league(measured, notes), noun=Noun.in_heading(layout.who), harm=harm)

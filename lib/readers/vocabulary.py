@@ -16,16 +16,23 @@ ESTIMATE_NAMES = (
     "est(imate)?s?",
     "effect( size)?|value added|yi",
     "mean|average|score|value|rate|y",
+    "accuracy",
 )
 SE_NAMES = (r"s ?e[im]?|std? ?err(or)?|standard ?errors?",)
 EVENT_NAMES = (
     r"((n|no|num|number|total|observed|actual)( of)? )?(events|deaths|died|readmissions|infections"
-    r"|complications|failures|successes|passes|passed|numerator)( observed)?"
+    r"|complications|failures|successes|passes|passed|correct|solved|numerator)( observed)?"
     r"|obs(erved)?( (cases|count|number))?"
 )
+HARMS = re.compile(
+    r"\b(deaths?|died|dead|mortality|stillbirths?|readmissions?|readmitted|infections?"
+    r"|complications?|failures?|failed|falls|errors|complaints|dropouts?)\b"
+)
+NEGATED = re.compile(r"\b(no(?! of\b)|not|non|without|free|avoided|averted|prevented)\b")
 CASE_NAMES = (
     r"((n|no|num|number|total)( of)? )?(cases|operations|procedures|surgeries|patients|admissions"
-    r"|discharges|births|trials|attempts|entries|candidates|population|denominator)|n|total"
+    r"|discharges|births|trials|attempts|entries|candidates|questions|tasks|population|denominator)"
+    r"|n|total"
 )
 EXPECTED_NAMES = r"((n|no|number) )?expected( \w+)?|\w+ expected|exp"
 NOT_COUNTS = re.compile(r"%|(?<![a-z])(rates?|ratio|per ?cent(age)?|pct)(?![a-z])", re.I)

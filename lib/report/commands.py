@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 import pandas as pd
 from numba.core import event
 
+from lib.data.counts import Counts
 from lib.data.nouns import Noun
 from lib.decisions.selection import select, unconverged
 from lib.errors import ConvergenceError, InputError, as_path
-from lib.fits.base import BaseFit
+from lib.fits.base import BaseFit, own_cautions
 from lib.fits.fitting import fit
 from lib.fits.keywords.anchors import is_saved_fit
 from lib.fits.loading import load
@@ -26,7 +27,7 @@ from lib.readers.reading import read_league, read_responses
 from lib.report.folder import DIAGNOSTICS, PRODUCTS, check_content, write_report
 from lib.report.groups import cautioned_league
 from lib.report.request import Request
-from lib.report.results import bullets, own_cautions
+from lib.report.results import bullets
 from lib.report.sheets import write_csv, write_workbook
 from lib.writing import check_free, staged
 
@@ -94,13 +95,20 @@ def league(request: Request) -> None:
     units = read_league(request.file, **request.reading)
     if "noun" in request.content:
         units = replace(units, noun=Noun.given(request.content["noun"]))
+    given, request = request.content, request.facing(units.harm)
+    if request.content.keys() - given.keys():
+        note = f'Took fewer "{units.harm}" to be better. If not, pass --higher-is-better.'
+        units = replace(units, notes=(*units.notes, note))
     print(f"Read {request.file.name}: {units}", flush=True)
-    request.check_against(units.ids, units.extras)
     if "groups" in request.content and units.counts is not None:
         raise InputError(
-            "--groups compares groups of estimates, and these are counts. Rank the groups "
-            "themselves, by giving their column as --unit, or compare them with --adjust-for."
+            "--groups compares groups of estimates, and these are counts. Give that column to "
+            "--adjust-for instead: its slopes compare the groups, and each unit is ranked against "
+            "its own group. To rank the groups on their pooled counts, as if the units in each "
+            "were alike, give it to --unit."
         )
+    request.check_against(units.ids, units.extras)
+    request.check_scale(units.counts.scale if isinstance(units.counts, Counts) else "identity")
     fitted = _converged(fit_estimates(units, **request.fitting, on_unconverged="keep"), request)
     _finish(fitted, request, notes=units.notes)
 

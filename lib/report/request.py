@@ -1,7 +1,7 @@
 """A parsed command line, and the faults in it that can be found without a fit."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,9 @@ class Request:
     keep_unconverged: bool
 
     def __post_init__(self) -> None:
-        unchecked = ("groups", "lower_is_better")
+        unchecked = ("groups", "lower_is_better", "higher_is_better")
+        if self.content.keys() >= {"lower_is_better", "higher_is_better"}:
+            raise InputError("Pass --lower-is-better or --higher-is-better, but not both.")
         check_content(**{name: x for name, x in self.content.items() if name not in unchecked})
         if self.selecting:
             self._target_and_rule()
@@ -105,8 +107,29 @@ class Request:
             lines.append((f"SHA-256 of {path.name}", digest))
         return lines
 
+    def check_scale(self, scale: str) -> None:
+        """Refuse a cut that is not on the scale of the results."""
+        if self.selecting:
+            self._target_and_rule()[0].check_scale(scale)
+
+    def facing(self, harm: str | None) -> "Request":
+        """This request with its direction settled, given the heading of any events that are bad.
+
+        The heading alone never decides whom --top and --bottom select.
+        """
+        content = {name: x for name, x in self.content.items() if name != "higher_is_better"}
+        if harm is not None and not self.content.keys() & {"lower_is_better", "higher_is_better"}:
+            for end in sorted(self.selecting.keys() & {"top", "bottom"}):
+                raise InputError(
+                    f'--{end} depends on which end is the best, and "{harm}" seems to count '
+                    "something bad. Pass --lower-is-better or --higher-is-better."
+                )
+            content["lower_is_better"] = True
+        return replace(self, content=content)
+
     def check_responses(self, responses: Responses) -> None:
         """As `check_against`, and refuse a cut that no raw score can reach."""
+        self.check_scale("identity")
         self.check_against(responses.ids, responses.extras, responses.n_used > 0)
         if self.selecting.keys() & {"below_score", "above_score"}:
             target = self._target_and_rule()[0]

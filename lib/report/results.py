@@ -16,7 +16,7 @@ from lib.decisions.result import Selection
 from lib.decisions.selection import unconverged
 from lib.decisions.tiers import Tiers
 from lib.dependence.given import MOST_ITEMS
-from lib.fits.base import BaseFit
+from lib.fits.base import BaseFit, own_cautions
 from lib.fits.kind import BlanksInDoubt
 from lib.report.background import Background
 from lib.report.findings import Findings, typical_span
@@ -28,11 +28,6 @@ if TYPE_CHECKING:
 BOTH_WAYS = ("percentile_blanks_missing", "percentile_blanks_wrong")
 PERSON_FIT = "person_fit"
 _MOST_PAIRS = 5000
-
-
-def own_cautions(fit: BaseFit) -> list[str]:
-    """The fit's cautions, without the notes on how its data were read."""
-    return [caution for caution in fit.cautions if caution not in fit.notes]
 
 
 def _person_fit_caution(flags: pd.Series, persons: int) -> str:

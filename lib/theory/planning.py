@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict, Unpack, overload
 
 from lib.errors import InputError, check_count, check_number, check_option, check_share
-from lib.fits.base import BaseFit
+from lib.fits.base import BaseFit, RankedUnits
+from lib.fits.item import Fit
 from lib.models.forms import ItemsLike
 from lib.models.shapes import Shape, ShapeLike, as_shape
 from lib.theory.concordance import design_w_bar, outcomes
 from lib.theory.design import Design, as_design
 from lib.theory.fitted_test import FittedTest
-from lib.theory.further.league import plan_league
-from lib.theory.further.separation import separation
+from lib.theory.further.league import LeaguePlan, plan_league
+from lib.theory.further.separation import Separation, separation
 from lib.theory.gaussian import rho_for_concordance, rho_for_hit_rate
-from lib.theory.lengths import shortest_test
+from lib.theory.lengths import Plan, shortest_test
 from lib.theory.noise import Achieved, NoiseSDs, as_noise
 from lib.theory.outcomes import RULES, ExtremeGroup, Outcomes
 
@@ -53,6 +54,35 @@ class _SupposedTest:
         return w_bar, table.empirical_reliability()
 
 
+class _Goal(TypedDict, total=False):
+    concordance: float | None
+    hit_rate: float | None
+    top: float | None
+    bottom: float | None
+    rule: str
+
+
+@overload
+def plan(
+    shape: BaseFit, *, separate: Sequence[object], certainty: float = ..., chance: float = ...
+) -> Separation: ...
+@overload
+def plan(shape: RankedUnits, **goal: Unpack[_Goal]) -> LeaguePlan: ...
+@overload
+def plan(shape: Fit, **goal: Unpack[_Goal]) -> Plan: ...
+@overload
+def plan(shape: BaseFit, **goal: Unpack[_Goal]) -> Plan | LeaguePlan: ...
+@overload
+def plan(
+    shape: ShapeLike = ...,
+    *,
+    design: Design | ItemsLike | None = ...,
+    model: str | None = ...,
+    bundle_size: int | None = ...,
+    bundle_sd: float | None = ...,
+    day_sd: float | None = ...,
+    **goal: Unpack[_Goal],
+) -> Plan: ...
 def plan(
     shape: ShapeLike | BaseFit = "normal",
     *,
@@ -69,7 +99,7 @@ def plan(
     separate: Sequence[object] | None = None,
     certainty: float = CERTAINTY,
     chance: float = CHANCE,
-) -> Any:
+) -> Plan | LeaguePlan | Separation:
     """Find the items or cases that reach a `concordance` or a `hit_rate`, or that `separate` two.
 
     The result is a `Plan` for a test, a `LeaguePlan` for a league, and a `Separation` for two.

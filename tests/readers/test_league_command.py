@@ -80,3 +80,59 @@ def test_grades_by_pupil_are_audited(class_sd, passed, tmp_path):
     read = lib.read_league(rows, unit="school", value="grade", grades="auto")
     lib.fit_grades(read, **SHORT).save(tmp_path / "fit.nc")
     assert lib.audit(lib.load(tmp_path / "fit.nc")).passed == passed
+
+
+SURGERY = pd.DataFrame({"ward": list("abc"), "deaths": [40, 2, 20], "operations": 200})
+
+
+def first_place(tmp_path):
+    return pd.read_csv(tmp_path / "out" / "persons.csv").id[0]
+
+
+@pytest.mark.parametrize(("flags", "best"), [("", "b"), ("--higher-is-better --top 1", "a")])
+def test_the_most_deaths_are_not_the_best_by_default(tmp_path, capsys, flags, best):
+    commanded(tmp_path, SURGERY, flags)
+    assert first_place(tmp_path) == best
+    assert ('Took fewer "deaths" to be better' in capsys.readouterr().out) == (not flags)
+
+
+def test_a_leaderboard_needs_no_flags(tmp_path):
+    fit = commanded(tmp_path, SURGERY.set_axis(["model", "correct", "total"], axis=1), "")
+    assert first_place(tmp_path) == "a" and fit.nouns == "models"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--top 1", "--lower-is-better or --higher-is-better"),
+        ("--lower-is-better --higher-is-better", "not both"),
+        ("--above 2", 'pass --above "2%" or 0.02'),
+        ("--below 0", "above 0"),
+        ("--above 150%", "below 1"),
+        ("--above two%", "a number"),
+        ("--groups region", "--adjust-for"),
+    ],
+)
+def test_what_is_in_doubt_stops_before_the_fit(tmp_path, capsys, flags, message):
+    SURGERY.to_csv(tmp_path / "in.csv", index=False)
+    assert main(["league", str(tmp_path / "in.csv"), *flags.split(), "--out", f"{tmp_path}/o"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_cuts_are_said_on_the_scale_of_the_league():
+    rates = lib.fit_counts([0, "<5", 20], [200] * 3, **SHORT)
+    percent, share = (lib.select(rates, above=cut) for cut in ("7 %", 0.07))
+    assert percent.target == share.target == "truly above 7%"
+    assert percent.persons.equals(share.persons)
+    ratios = lib.fit_counts([3, 9, 20], expected=[10] * 3, **SHORT)
+    assert lib.select(ratios, below=1).target == "truly below 1"
+    with pytest.raises(lib.InputError, match="only a league of counts"):
+        lib.select(lib.fit_estimates([70, 80, 90], [2, 2, 2], **SHORT), above="75%")
+    assert "1 unit has no events" in repr(rates) and "Notes\n  - Read" in repr(rates)
+
+
+@pytest.mark.parametrize("stray", ["urgent.", "ｕｒｇｅｎｔ"])
+def test_a_stray_spelling_gets_no_slope_of_its_own(stray):
+    kind = pd.Series(["urgent", "planned"] * 4 + [stray])
+    with pytest.raises(lib.InputError, match="two spellings"):
+        lib.fit_counts([1] * 9, [20] * 9, covariates=kind)

@@ -5,7 +5,14 @@ import re
 from lib.errors import InputError, listing
 from lib.headings import one_column, plain
 from lib.readers.options import LeagueOptions
-from lib.readers.vocabulary import CASE_NAMES, EVENT_NAMES, EXPECTED_NAMES, NOT_COUNTS
+from lib.readers.vocabulary import (
+    CASE_NAMES,
+    EVENT_NAMES,
+    EXPECTED_NAMES,
+    HARMS,
+    NEGATED,
+    NOT_COUNTS,
+)
 
 
 def _headed(columns: list[str], pattern: str) -> list[str]:
@@ -23,6 +30,16 @@ def has_counts(columns: list[str]) -> bool:
     events = _events(columns)
     rest = [name for name in columns if name not in events]
     return bool(events and _headed(rest, f"{CASE_NAMES}|{EXPECTED_NAMES}"))
+
+
+def is_harm(heading: str) -> bool:
+    """Whether events with this heading are plainly bad.
+
+    >>> [is_harm(x) for x in ("No. deaths", "deaths averted", "no falls", "passes")]
+    [True, False, False, False]
+    """
+    words = plain(heading.casefold().replace("no.", "number "))
+    return bool(HARMS.search(words)) and not NEGATED.search(words)
 
 
 def event_columns(columns: list[str], options: LeagueOptions) -> tuple[str, str | None, bool]:

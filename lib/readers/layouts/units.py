@@ -1,6 +1,5 @@
 """The units of a league table: one row for each, or several."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from lib.cells import distinct
 from lib.data.nouns import Noun
 from lib.data.responses import row_numbers
-from lib.data.row_columns import check_spelling
+from lib.data.row_columns import bare, check_spelling
 from lib.errors import InputError, listing
 from lib.headings import column_for, in_order_named, named, plain
 from lib.readers.count_cells import hold_counts
@@ -150,8 +149,7 @@ def _are_names(cells: pd.Series, any_words: bool) -> bool:
 def _each_rows_unit(table: pd.DataFrame, who: str, notes: list[str]) -> NDArray[np.object_]:
     codes, words = labels(table, who)
     check_spelling(f'column "{who}"', words)
-    bare = pd.Index([unicodedata.normalize("NFKC", word).rstrip(".,;") for word in words])
-    if (alike := bare.duplicated(keep=False)).any():
+    if (alike := pd.Index(map(bare, words)).duplicated(keep=False)).any():
         notes.append(f"Ranked apart, though spelt nearly alike: {listing(np.array(words)[alike])}.")
     return np.array(words, object)[codes]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from lib.arrays import BoolArray, FloatArray, IntArray
 from lib.cells import distinct, number, text
 from lib.data.case_mix import Covariates
-from lib.data.row_columns import blank_labels, check_spelling
+from lib.data.row_columns import bare, blank_labels, check_spelling, two_spellings
 from lib.errors import InputError, listing, wrong
 from lib.readers.scores.decimals import column_numbers
 
@@ -88,6 +88,7 @@ def _numbers_or_indicators(name: str, cells: pd.Series, rows: Described) -> dict
             codes, words = distinct(cells)
             _check_given(name, blank_labels(words)[codes], rows, 'with a word such as "unknown"')
             check_spelling(f'{rows.keyword}, column "{name}"', words)
+            _check_apart(f'{rows.keyword}, column "{name}"', words)
             levels = sorted(words)
             if len(levels) > MOST_COLUMNS + 1:
                 raise _too_many(name, rows)
@@ -101,6 +102,14 @@ def _numbers_or_indicators(name: str, cells: pd.Series, rows: Described) -> dict
         values = column_numbers(f'{rows.keyword}, column "{name}"', cells, rows.noun[:-1])
     _check_given(name, ~np.isfinite(values), rows)
     return {name: values}
+
+
+def _check_apart(place: str, words: Sequence[str]) -> None:
+    """A stray full stop would give its row a slope of its own, or make it the baseline."""
+    seen: dict[str, str] = {}
+    for word in sorted(words):
+        if (first := seen.setdefault(bare(word), word)) != word:
+            raise two_spellings(place, first, word)
 
 
 def _check_given(name: str, missing: np.ndarray, rows: Described, way: str = _MEASURE) -> None:
