@@ -10,6 +10,7 @@ from lib.arrays import FloatArray
 
 _BISECTIONS = 60
 _MOST_OFFSETS = 128
+_FARTHEST = 100.0  # in logs, so that squares and reciprocals stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,16 @@ class Transform:
     def __call__(self, theta: ArrayLike) -> FloatArray:
         """The reported value."""
         return (self.each(np.add.outer(theta, self.offsets)) * self.shares).sum(axis=-1)
+
+    def rising(self, theta: FloatArray) -> FloatArray:
+        """The rates or ratios of rising θ, kept a rounding error apart where they would be equal.
+
+        >>> bool((np.diff(Transform("rate").rising(np.array([-900.0, -800, 40, 50]))) > 0).all())
+        True
+        """
+        # Positive floats are in the order of their bits.
+        bits = self(theta.clip(-_FARTHEST, _FARTHEST)).view(np.int64) - np.arange(len(theta))
+        return (np.minimum.accumulate(bits[::-1])[::-1] + np.arange(len(theta))).view(float)
 
     def slope(self, theta: ArrayLike) -> FloatArray:
         """Its derivative."""

@@ -72,7 +72,11 @@ class UnitFit(RankedUnits):
     @cached_property
     def posteriors(self) -> LeaguePosteriors:
         """Every tie class's posterior, draw by draw."""
-        return LeaguePosteriors(self.table.units, self.draws, self.transform)
+        return LeaguePosteriors(self.table.units, self.draws, self.transform, self._ceilings)
+
+    @property
+    def _ceilings(self) -> FloatArray | None:
+        return None
 
     @property
     def classes(self) -> IntArray:

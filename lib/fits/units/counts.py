@@ -21,6 +21,7 @@ from lib.posterior.ranking.stepdown import PairTests
 from lib.sampler.draws import UnitDraws
 
 _EDGE = 1e-12
+_REACH = 7  # SDs
 
 
 class CountFit(UnitFit):
@@ -83,6 +84,18 @@ class CountFit(UnitFit):
     def se(self) -> FloatArray:  # type: ignore[override]
         """That of the estimate, for a unit whose true value is the average."""
         return self.average * np.sqrt(self._totals.variances) / self.expected
+
+    @property
+    def _ceilings(self) -> FloatArray | None:
+        """For ratios, where a unit would expect so many events that its own are out of reach."""
+        if self.of_cases:
+            return None
+        events = self.high + _REACH * (np.sqrt(self.high) + 2)
+        slopes = np.abs(self.table.units.means) * self.draws.slopes.std(axis=(0, 1))
+        doubt = np.sqrt(self.year_variance) + slopes.sum(axis=1)
+        return (
+            self.transform.inverse(self.average) + np.log(events / self.expected) + _REACH * doubt
+        )
 
     @property
     def _exposure_name(self) -> str:

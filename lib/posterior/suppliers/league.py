@@ -37,10 +37,21 @@ _FARTHEST_LOG = 25.0  # odds or ratio; beyond it rates would round to one
 
 
 class LeaguePosteriors:
-    """The posteriors of units, given draws in the same units. Equal data make a tie class."""
+    """The posteriors of units, given draws in the same units. Equal data make a tie class.
 
-    def __init__(self, units: UnitModel, draws: UnitDraws, transform: Transform = IDENTITY) -> None:
+    Normal curves fall more slowly than a count's likelihood, and a ratio's mean would feel that
+    however far out. So `ceilings` may give each unit a θ above which its data rule out everything.
+    """
+
+    def __init__(
+        self,
+        units: UnitModel,
+        draws: UnitDraws,
+        transform: Transform = IDENTITY,
+        ceilings: FloatArray | None = None,
+    ) -> None:
         first, self.classes, self.sizes = units.classes()
+        self._ceilings = np.inf if ceilings is None or units.is_normal else ceilings[first]
         self._units, self._draws, self._transform = units.at(first), draws, transform
         self.shape, self.limits = draws.shape, Limits(*transform.ends)
 
@@ -92,7 +103,9 @@ class LeaguePosteriors:
             return replace(found, **vars(whole))
         some = whole if len(draws) == np.prod(self.shape) else self._closed_form(draws)
         slope = np.sqrt(found.variance / some.variance)
-        mean = (found.mean + slope * (whole.mean - some.mean)).clip(*self.limits)
+        # A long tail widens the SD far more than a shift of the whole would move the mean.
+        room = np.minimum(found.mean - self.limits[0], self.limits[1] - found.mean)
+        mean = (found.mean + np.minimum(slope, room) * (whole.mean - some.mean)).clip(*self.limits)
         variance, mcse = slope**2 * whole.variance, slope * whole.mcse
         spread = found.spread * whole.spread / some.spread
         return replace(found, mean=mean, variance=variance, mcse=mcse, spread=spread)
@@ -111,7 +124,10 @@ class LeaguePosteriors:
         # Humps that are narrow on the whole vary in width too, so allow for the ratio twice.
         detail = sd * np.maximum((detail / sd) ** 2, _FINEST_DETAIL)
         far = np.inf if self._transform.is_identity else _FARTHEST_LOG
-        ends = ((estimates + x).clip(-far, far) for x in (low, high))
+        ends = (
+            x.clip(-far, far)
+            for x in (estimates + low, np.minimum(estimates + high, self._ceilings))
+        )
         return Extents(estimates + shift, sd, detail, *ends)
 
     @cached_property
@@ -127,7 +143,11 @@ class LeaguePosteriors:
     @cached_property
     def grid(self) -> Grid:
         """Cells fitted to the units' posteriors."""
-        return Grid(*map(self._transform, self._layout[2].grid))
+        edges, nodes = grid = self._layout[2].grid
+        if self._transform.is_identity:
+            return grid
+        points = self._transform.rising(np.insert(edges, np.arange(1, len(edges)), nodes))
+        return Grid(points[::2].copy(), points[1::2].copy())
 
     def blocks(self, draws: IntArray) -> Iterator[Block]:
         """Stream the units' posteriors at the given draws."""

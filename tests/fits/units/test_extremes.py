@@ -1,0 +1,27 @@
+"""Leagues at the edges of what the likelihoods' curves and the grid can hold."""
+
+import numpy as np
+import pytest
+
+import lib
+
+SHORT = {"chains": 1, "draws": 200, "progress": False}
+
+
+def test_units_with_all_events_or_none_are_told_apart():
+    cases = np.full(60, 50)
+    every = np.arange(60) % 3 == 0
+    fit = lib.fit_counts(cases * every, cases, **SHORT)
+    table = fit.persons()
+    assert table.pm.to_numpy() == pytest.approx(every * 1.0, abs=0.01)
+    assert not table.select_dtypes("number").isna().any(axis=None)
+    assert lib.select(fit, above="average", fdr=0.01).share == pytest.approx(every * 1.0, abs=0.02)
+
+
+def test_a_ratio_stays_below_what_no_events_allow():
+    """No events where 0.01 are expected have the chance exp(−0.01 ratio), under any population."""
+    expected, rng = np.geomspace(0.01, 1e5, 40), np.random.default_rng(0)
+    events = rng.poisson(expected * 1e-3 * np.exp(rng.normal(0, 2, 40)))
+    table = lib.fit_counts(events, expected=expected).persons()[events == 0]
+    assert ((table.pm > 0) & (table.pm * table.expected < 1)).all()
+    assert (table.psd * table.expected < 2).all()
