@@ -52,12 +52,14 @@ def pilot_fit(rows: AnyRows, names: tuple[str, ...]) -> Pilot[AnyRows]:
     units = np.sqrt(covariance.diagonal())
     x, correlation = x / units, covariance / np.outer(units, units)
     means, sds = np.full((2, unit[-1] + 1), [[rows.start], [0.1]])
-    slopes, step = np.zeros(count), np.inf
+    slopes, step, doubts = np.zeros(count), np.inf, np.zeros(len(unit))
     for iteration in range(_MOST_ITERATIONS + 1):
         eta = means[unit] + np.einsum("rc,c->r", x, slopes)
         rows = rows.updated(eta, sds[unit]) if iteration else rows
-        points = eta[:, None] + sds[unit, None] * _RULE.nodes
-        scores, weights = _RULE.slopes(rows.log_likelihoods(points), sds[unit])
+        widths = np.hypot(sds[unit], doubts)
+        points = eta[:, None] + widths[:, None] * _RULE.nodes
+        values = rows.log_likelihoods(points)
+        scores, weights = _RULE.slopes(values, widths)
         weights = np.maximum(weights, _LEAST_INFORMATION * rows.sizes)
         precisions = rows.totals(weights)
         estimates = means + rows.totals(scores) / precisions
@@ -85,11 +87,19 @@ def pilot_fit(rows: AnyRows, names: tuple[str, ...]) -> Pilot[AnyRows]:
             np.einsum("rc,c->r", x, change),
         )
         length = 1.0 if iteration < _FULL_STEPS else 0.5
-        slopes = slopes + length * change / max(1, np.abs(shifts).max() / _LONGEST_STEP)
+        share = _safe_share(rows, points, values, scores, weights, shifts)
+        slopes = slopes + length * share * change
         means = means + length * moves.clip(-_LONGEST_STEP, _LONGEST_STEP)
         growth = np.log((precisions + spread**-2) ** -0.5 / sds)
         sds = sds * np.exp(length * np.minimum(growth, 0.7))
-        step = max(np.abs((moves[unit] + shifts) / sds[unit]).max(), np.abs(growth).max())
+        # Where a covariate all but settles the outcome, its slope's likelihood is flat on one
+        # side. Averaging over the slope's error keeps the expansion steep on the other.
+        reach = np.einsum("ra,ab->rb", within, np.linalg.inv(matrix)[1:, 1:])
+        wanted = np.sqrt(np.einsum("rb,rb->r", reach, within).clip(0))
+        widening = np.minimum(wanted - doubts, widths / 2)
+        doubts = doubts + length * widening / 2
+        changes = (moves[unit] + shifts) / widths, widening / widths, growth
+        step = max(np.abs(each).max() for each in changes)
 
     # At the mean that is weighted by information, the units' common level is clear of the slopes.
     reference = np.einsum("u,uc->c", precisions / precisions.sum(), between) * rows.is_standardised
@@ -115,6 +125,28 @@ def pilot_fit(rows: AnyRows, names: tuple[str, ...]) -> Pilot[AnyRows]:
         mix,
         reference * units,
     )
+
+
+def _safe_share(
+    rows: Rows,
+    points: FloatArray,
+    values: FloatArray,
+    scores: FloatArray,
+    weights: FloatArray,
+    shifts: FloatArray,
+) -> float:
+    """How much of a step the likelihood bears out, by bending little more than was foreseen.
+
+    A cap on every row's shift would let one far-out covariate hold the slopes back.
+    """
+    share = 1.0
+    while share * np.abs(shifts).max() > _LONGEST_STEP:
+        moved = share * shifts
+        gains = ((rows.log_likelihoods(points + moved[:, None]) - values) * _RULE.weights).sum()
+        if gains > (scores * moved - 0.75 * weights * moved**2).sum():
+            break
+        share /= 2
+    return share
 
 
 def _products(columns: FloatArray, weights: FloatArray) -> FloatArray:

@@ -31,7 +31,8 @@ class Transform:
     @classmethod
     def over(cls, name: str, offsets: FloatArray, sizes: FloatArray) -> "Transform":
         """That for cases with these offsets. Many are gathered into narrow bins."""
-        bins = np.floor(_MOST_OFFSETS * (offsets - offsets.min()) / (np.ptp(offsets) or 1))
+        scaled = np.arcsinh(offsets)  # so that a few far-out cases do not widen every bin
+        bins = np.floor(_MOST_OFFSETS * (scaled - scaled.min()) / (np.ptp(scaled) or 1))
         bins = np.unique(bins, return_inverse=True)[1]
         totals = np.bincount(bins, sizes)
         return cls(name, np.bincount(bins, sizes * offsets) / totals, totals / totals.sum())

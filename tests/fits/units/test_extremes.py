@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import lib
 
@@ -25,3 +26,20 @@ def test_a_ratio_stays_below_what_no_events_allow():
     table = lib.fit_counts(events, expected=expected).persons()[events == 0]
     assert ((table.pm > 0) & (table.pm * table.expected < 1)).all()
     assert (table.psd * table.expected < 2).all()
+
+
+def _patients(rng, x, slope):
+    unit = np.repeat(np.arange(40), len(x) // 40)
+    died = rng.random(len(x)) < expit(rng.normal(-2, 0.5, 40)[unit] + slope * x)
+    return lib.fit_counts(died * 1, unit=unit, covariates={"x": x}, **SHORT).slopes(0.99).iloc[0]
+
+
+def test_one_far_out_covariate_does_not_hold_its_slope_back():
+    rng = np.random.default_rng(1)
+    x = np.append(rng.exponential(2, 3999), 200)
+    found = _patients(rng, x, 0.5)
+    assert found["lower"] < 0.5 < found["upper"]
+
+
+def test_a_rare_condition_that_is_always_fatal_is_found_harmful():
+    assert _patients(np.random.default_rng(1), (np.arange(2000) % 101 == 0) * 1.0, 30)["lower"] > 0
