@@ -1,9 +1,11 @@
 """Letting a league's population depend on its units' precision."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.polynomial import Polynomial
+from scipy.special import chdtr, stdtr
 
 from lib.arrays import FloatArray
 from lib.sampler.draws import Draws, UnitDraws
@@ -13,6 +15,10 @@ PRECISIONS = ("dependent", "independent")
 FEWEST_UNITS = 10
 _LEAST_SCALE = 0.2  # of the log errors: differences much smaller than this predict nothing
 _DERIVED = 0.8  # the share of their variance that the estimates explain
+_LINKED = 0.03  # a share of variance below which a link misleads little, whatever its cause
+_CHANCE = 0.02
+_STEPS = 0.55, 1.6
+_WIDEST_LOG = 2.1  # the error of log odds from half an event in one case is 2
 _LEVELS = 5
 
 
@@ -28,20 +34,72 @@ def dependent(units: UnitModel) -> UnitModel:
 def errors_follow_estimates(estimates: FloatArray, errors: FloatArray) -> bool:
     """Whether the errors look worked out from the estimates, as √(p(1 − p)/n) is.
 
-    They would then give away the noise as well as the truth. If they really predict the truth so
-    well, the estimates are reliable, and little is lost by ignoring it.
+    They would then give away the noise as well as the truth, and a fit that took them to predict
+    the truth would be far too sure. With unequal n the two can look alike, so there are three
+    signs: the estimates all but determine the errors, the errors explain more than true values
+    could, or the link is as steep as a usual formula makes it.
 
     >>> p = np.linspace(0.1, 0.7, 20)
     >>> errors_follow_estimates(p, np.sqrt(p * (1 - p) / 500))
     True
     """
+    order = np.lexsort((errors, estimates))
+    estimates, errors = estimates[order], errors[order]
     logs = np.log(errors)
     if len(logs) < FEWEST_UNITS or np.ptp(logs) < 1e-9 or np.ptp(estimates) == 0:
         return False
+    return (
+        _determined(estimates, logs)
+        or _explain_noise(estimates, errors)
+        or any(_in_step(logs, x) for x in _usual_log_errors(estimates, errors))
+    )
+
+
+def _determined(estimates: FloatArray, logs: FloatArray) -> bool:
+    """If errors really predict the truth so well, it is well measured, and they add little."""
     degree = min(3, len(np.unique(estimates)) - 1)
     fitted = Polynomial.fit(estimates, logs, degree, full=True)[0]
     left = ((logs - fitted(estimates)) ** 2).sum() / (len(logs) - degree - 1)
     return bool(left < (1 - _DERIVED) * logs.var(ddof=1))
+
+
+def _explain_noise(estimates: FloatArray, errors: FloatArray) -> bool:
+    """Whether a line in the log errors matters, and leaves less scatter than the errors alone."""
+    logs, weights = np.log(errors), errors.min() / errors
+    before, after = (
+        (((estimates - line(logs)) / errors) ** 2).sum()
+        for line in (Polynomial.fit(logs, estimates, d, w=weights, full=True)[0] for d in (0, 1))
+    )
+    return bool(after < (1 - _LINKED) * before and chdtr(len(logs) - 2, after) < _CHANCE)
+
+
+def _usual_log_errors(estimates: FloatArray, errors: FloatArray) -> Iterator[FloatArray]:
+    """The log errors that units of one size would have, for each kind that these could be."""
+    if errors.max() <= _WIDEST_LOG:
+        yield -estimates / 2  # logs of rates, and log odds of rare events
+        if np.median(estimates) > 1:
+            yield estimates / 2  # log odds of common ones
+    if estimates.min() >= 0:
+        logs = _logs_off_zero(estimates)
+        yield logs / 2  # rates and ratios
+        yield logs  # means of skewed amounts
+        for whole in (1, 100):  # proportions and percentages
+            if estimates.max() <= whole:
+                yield (logs + _logs_off_zero(whole - estimates)) / 2
+
+
+def _logs_off_zero(values: FloatArray) -> FloatArray:
+    return np.log(np.maximum(values, values[values > 0].min() / 2))
+
+
+def _in_step(logs: FloatArray, usual: FloatArray) -> bool:
+    """Whether the log errors clearly rise with the usual ones, at about the same rate."""
+    if np.ptp(usual) < 1e-9:
+        return False
+    r, freedom = np.corrcoef(usual, logs)[0, 1], len(logs) - 2
+    chance = stdtr(freedom, -r * np.sqrt(freedom / max(1 - r**2, 1e-12)))
+    slope = r * logs.std() / usual.std()
+    return bool(r**2 > _LINKED and chance < _CHANCE and _STEPS[0] < slope < _STEPS[1])
 
 
 def pooled(units: UnitModel, draws: UnitDraws) -> Draws:

@@ -36,7 +36,7 @@ CovariatesLike: TypeAlias = (
 )
 
 _DERIVED_ERRORS = (
-    "The standard errors follow the estimates so closely that they seem to be worked out from "
+    "The standard errors follow the estimates as if they had been worked out from "
     "them, so they were not used to predict the true values. For rates, give the counts."
 )
 
@@ -119,7 +119,7 @@ def fit_estimates(
 
     Small units often differ from large ones. So by default the population's location and spread
     may depend on `precision`; see `precision_slopes`. It is taken to be "independent" with fewer
-    than ten units, or if the errors are nearly a function of the estimates.
+    than ten units, or if the errors seem to be worked out from the estimates, as a rate's are.
 
     `covariates` are measures or categories with a value for each unit, or names of columns of
     `extras`. Units are then compared at equal covariates, and the error in the `slopes` is counted.
@@ -155,7 +155,8 @@ def fit_estimates(
     mix = CaseMix.joined([*filter(None, [mix_of(estimate)]), own])
     prepared = Table.of_estimates(values, errors, options.retest, mix)
     prepared = prepared.with_table(ids=columns.ids, extras=columns.extras, halves=columns.halves)
-    if precision == "dependent" and errors_follow_estimates(values, errors):
+    pooled = columns.halves is not None  # Errors from observations owe nothing to the estimates.
+    if precision == "dependent" and not pooled and errors_follow_estimates(values, errors):
         options = replace(options, precision="independent")
         prepared = prepared.with_table(notes=(_DERIVED_ERRORS,))
     return options.sample(prepared, LeagueFit)
