@@ -38,7 +38,8 @@ def trial(
     row for each replication and coding, with the share of pairs `misordered`, and the mean `width`
     and the `coverage` of the ranks' intervals.
     """
-    unit, within, rows = np.repeat(np.arange(len(sizes)), sizes), np.sqrt(1 - between**2), {}
+    unit, within = np.repeat(np.arange(len(sizes)), sizes), np.sqrt(1 - between**2)
+    rows: dict[tuple[int, str], dict[str, float]] = {}
     for replication, rng in enumerate(np.random.default_rng(seed).spawn(replications)):
         truth = rng.normal(0, between, len(sizes))
         marks = rng.normal(truth[unit], within)
