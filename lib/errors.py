@@ -26,10 +26,11 @@ SWITCHES = (
 """The flags that take no value."""
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_PROSE = r"--|(?:or|and|instead|too)\b"
 # Quoted text is the user's, and is passed over. A bare word is a value if it ends a clause.
 _FLAG = re.compile(
     rf'"[^"]*"|(?<![^\s(])--(?P<name>[a-z][a-z-]*)'
-    rf'(?: (?P<value>"[^"]*"|{_NUMBER}(?!\w)|(?!--|or\b|and\b)[^\s,.;:()]+(?=[,.;:)]| or |$)))?'
+    rf'(?: (?P<value>"[^"]*"|{_NUMBER}(?!\w)|(?!{_PROSE})[^\s,.;:()]+(?=[,.;:)]| or |$)))?'
 )
 
 
@@ -41,6 +42,8 @@ class InputError(ValueError):
 
     >>> print(InputError('Pass --missing 99, --model pcm or --items "Q*"; or see --max-score.'))
     Pass missing=99, model="pcm" or items="Q*"; or see max_score=.
+    >>> print(InputError("Give --expected instead."))
+    Give expected= instead.
     """
 
     def __init__(self, message: str) -> None:

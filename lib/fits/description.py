@@ -52,7 +52,8 @@ def _prior(fit: MonitoredFit) -> str:
 
 def _population(fit: MonitoredFit, quartiles: FloatArray) -> str:
     lower, median, upper = quartiles
-    most = 3 if np.isfinite(fit.limits).all() else 9  # All three may be at one limit.
+    # All three may be at one limit of a test.
+    most = 3 if np.isfinite(fit.limits).all() and not fit.in_percent else 9
     digits = int(np.clip(2 - np.floor(np.log10(max(upper - lower, 1e-9))), 0, most))
     form = f".{max(digits - 2, 1)}%" if fit.in_percent else f".{digits}f"
     return f"median {median:{form}}, quartiles {lower:{form}} and {upper:{form}}"

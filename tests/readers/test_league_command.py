@@ -136,3 +136,8 @@ def test_a_stray_spelling_gets_no_slope_of_its_own(stray):
     kind = pd.Series(["urgent", "planned"] * 4 + [stray])
     with pytest.raises(lib.InputError, match="two spellings"):
         lib.fit_counts([1] * 9, [20] * 9, covariates=kind)
+
+
+def test_rare_rates_keep_their_digits():
+    fit = lib.fit_counts([18, 20, 25], [100_000] * 3, **SHORT)
+    assert "median 0.02" in dict(fit.facts())["Population"]
