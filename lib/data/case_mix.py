@@ -41,8 +41,11 @@ class CaseMix(NamedTuple):
     @classmethod
     def of_units(cls, covariates: Covariates, variance: float) -> "CaseMix":
         """Covariates of the units themselves, whose estimates have this variance."""
-        count, means = len(covariates.names), covariates.values - covariates.values.mean(axis=0)
-        covariance, zeros = means.T @ means / len(means) / variance, np.zeros(count)
+        # Sorted, so that the order of the rows does not change even the rounding.
+        values, count = covariates.values, len(covariates.names)
+        order = np.lexsort(values.T) if count else np.arange(len(values))
+        means, zeros = values - values[order].mean(axis=0), np.zeros(count)
+        covariance = means[order].T @ means[order] / len(means) / variance
         return cls(covariates.names, zeros, means, zeros, np.zeros((count, count)), covariance)
 
     @classmethod

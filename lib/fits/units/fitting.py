@@ -188,7 +188,9 @@ def fit_counts(
 
     If a unit has several rows, such as its patients, `unit` says whose each row is. Rows of 0 or 1
     then need no `cases`. `covariates` have a value for each row, and allow for case mix: each
-    unit's rate is the one it would have if it took everybody's cases.
+    unit's rate is the one it would have if it took everybody's cases. The slopes draw on
+    differences between units as well as within them, which takes a unit's true value to be
+    unrelated to its case mix. That matters if units have few cases and very different ones.
 
     The population may depend on the units' numbers of cases, or their expected numbers, unless
     `precision` is "independent". The other options are those of `fit_estimates`.

@@ -43,3 +43,14 @@ def test_one_far_out_covariate_does_not_hold_its_slope_back():
 
 def test_a_rare_condition_that_is_always_fatal_is_found_harmful():
     assert _patients(np.random.default_rng(1), (np.arange(2000) % 101 == 0) * 1.0, 30)["lower"] > 0
+
+
+def test_the_order_of_units_with_covariates_changes_nothing():
+    rng = np.random.default_rng(1)
+    y, x, log_se = rng.normal(size=(3, 30))
+    fits = [
+        (lib.fit_estimates(y[at], np.exp(log_se[at] / 2), covariates={"x": x[at]}, **SHORT), at)
+        for at in (np.arange(30), rng.permutation(30))
+    ]
+    first, second = (fit.persons().pm.to_numpy()[np.argsort(at)] for fit, at in fits)
+    assert first == pytest.approx(second, abs=1e-12)
