@@ -97,6 +97,8 @@ def league_of_grades(
         return _as_read(counts, Grades, {"unit": unit, "grades": grades}, ids, covariates, extras)
     check_names("grades", grades)
     listed = GradeList([]) if grades is None else GradeList.of(grades)
+    if listed.names == ["auto"]:
+        grades, listed = None, GradeList([])
     table = None
     if isinstance(counts, pd.DataFrame):
         named = ["id", ids, unit, *named_covariates(covariates).values()]
@@ -112,7 +114,10 @@ def league_of_grades(
             raise InputError(f"counts has two columns with one heading, among {listing(labels)}.")
         cells = cells.set_axis(list(map(str, labels)), axis=1)
         if grades is not None:
-            cells, listed = _as_listed(cells, grades, headed=table is not None)
+            named_cells, listed = _as_listed(cells, grades, headed=table is not None)
+            if table is not None:
+                rows = rows._with(cells.drop(columns=named_cells.columns))
+            cells = named_cells
         tally = tally_of_columns(cells, listed, rows.owners, notes)
     elif unit is None:
         raise InputError(

@@ -80,3 +80,9 @@ def test_a_grade_that_the_list_forgets_is_not_dropped(read):
     with pytest.raises(InputError, match=r'"A\*" seems to be a grade too'):
         read(table, grades="C,B,A")
     assert len(read(table, grades="C,B,A,A*").counts.labels) == 4
+
+
+def test_columns_that_are_not_listed_are_carried():
+    table = table_of(["C", "B", "A"]).reset_index().assign(Total=14)
+    found = league_of_grades(table, grades=["C", "B", "A"])
+    assert found.extras.to_dict("list") == {"school": ["best", "worst"]}
