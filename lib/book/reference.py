@@ -6,7 +6,7 @@ The directive writes reStructuredText, so a chapter calls it inside an `eval-rst
 import inspect
 from collections.abc import Iterator
 from importlib import import_module
-from types import ModuleType
+from types import ModuleType, UnionType
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -47,7 +47,8 @@ def result_types(module: ModuleType) -> list[type]:
     """The classes of `lib` that a module's public functions return."""
     public = public_objects(module).values()
     returned = [getattr(value, "__annotations__", {}).get("return") for value in public]
-    ours = {r for r in returned if inspect.isclass(r) and r.__module__.startswith("lib.")}
+    each = [x for r in returned for x in (r.__args__ if isinstance(r, UnionType) else [r])]
+    ours = {r for r in each if inspect.isclass(r) and r.__module__.startswith("lib.")}
     return sorted(ours, key=lambda cls: cls.__name__)
 
 

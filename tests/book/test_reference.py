@@ -12,7 +12,8 @@ def test_everything_in_the_reference_has_a_docstring(module):
 
 
 def test_the_reference_finds_results_and_skips_imports():
-    assert {"Selection", "Tiers", "LeagueFit"} <= {cls.__name__ for cls in result_types(lib)}
+    found = {cls.__name__ for cls in result_types(lib)}
+    assert {"Selection", "Tiers", "LeagueFit", "Plan", "Separation"} <= found
     assert set(result_types(lib)) <= set(public_objects(lib).values())
     assert "load" in public_objects(lib.datasets)
     assert "check_option" not in public_objects(lib.datasets)

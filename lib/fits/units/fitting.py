@@ -74,7 +74,7 @@ class _Options:
             warmed = warmed_chains(evidence, resolved, run.seed, run.chains, run.warmup, show)
             return sample_until_precise(warmed, as_fit, run)
 
-    def counted(self, league: League, given_as: object) -> UnitFit:
+    def counted(self, league: League, given_as: object) -> CountFit | GradeFit:
         """The fit of a league that holds counts or grades. One that was read has its own notes."""
         notes = () if isinstance(given_as, League) else league.notes
         named = {"ids": league.ids, "extras": league.extras, "notes": notes}
@@ -107,7 +107,7 @@ def fit_estimates(
     warmup: int | None = None,
     on_unconverged: str = "raise",
     progress: bool | None = None,
-) -> UnitFit:
+) -> LeagueFit | CountFit | GradeFit:
     """Fit a league table: units whose estimates are normal around their true values.
 
     The priors are set on the standardised estimates, so the units of measurement change nothing,
