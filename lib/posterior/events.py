@@ -55,10 +55,12 @@ def expected_shortfall(posteriors: Posteriors, cut: ArrayLike, above: bool = Fal
     return _partial_moment(posteriors, cut, 1, above)
 
 
-def exceedance(posteriors: Posteriors, groups: IntArray) -> FloatArray:
+def exceedance(
+    posteriors: Posteriors, groups: IntArray, most: int = _MOST_DRAWS_FOR_PAIRS
+) -> FloatArray:
     """Pr(θ_a > θ_b) for random members a and b of each pair of groups, as (group, group).
 
-    `groups` labels each class 0, 1, ..., or -1 to leave it out.
+    `groups` labels each class 0, 1, ..., or -1 to leave it out. At `most` so many draws are used.
 
     >>> from lib.posterior.suppliers.normals import NormalPosteriors
     >>> exceedance(NormalPosteriors([0.0, 1.0], [0.5, 0.5]), np.arange(2)).round(3)
@@ -66,7 +68,7 @@ def exceedance(posteriors: Posteriors, groups: IntArray) -> FloatArray:
            [0.841, 0.5  ]])
     """
     count = groups.max() + 1
-    draws = affordable(posteriors, _MOST_DRAWS_FOR_PAIRS, effort=min(5, 300 / count))
+    draws = affordable(posteriors, most, effort=min(5, 300 / count))
     total = np.zeros((count, count))
     with threadpool_limits(1):  # A product split between threads can round differently.
         for block in posteriors.blocks(draws):

@@ -8,6 +8,7 @@ from lib.posterior.waist import Posteriors
 
 MOST_PAIRED = 2500
 """Work on all pairs is refused for more rows than this."""
+_MOST_DRAWS = 1200  # A row's errors add up, where the population's spread is in doubt.
 
 
 def pair_probabilities(posteriors: Posteriors, classes: IntArray) -> FloatArray:
@@ -22,7 +23,7 @@ def pair_probabilities(posteriors: Posteriors, classes: IntArray) -> FloatArray:
     present, places = np.unique(classes[ranked], return_inverse=True)
     groups = np.full(len(posteriors.sizes), -1)
     groups[present] = np.arange(len(present))
-    by_class = exceedance(posteriors, groups)
+    by_class = exceedance(posteriors, groups, _MOST_DRAWS)
     np.fill_diagonal(by_class, 0.5)
     table = np.full((len(classes), len(classes)), np.nan)
     table[np.ix_(ranked, ranked)] = by_class[np.ix_(places, places)]

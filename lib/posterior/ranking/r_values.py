@@ -30,7 +30,7 @@ def r_values(posteriors: Posteriors, rank_mean: FloatArray, top: bool) -> FloatA
     if size > _EVERY_LENGTH_UP_TO:
         shares = ndtr(np.linspace(1, -1, _LENGTHS) * ndtri(1 / size))
         ranks = np.unique(np.rint(size * shares).astype(np.int64))
-    low = integrate_rank_cdf(posteriors, ranks).mean
+    low = integrate_rank_cdf(posteriors, ranks, selects=True).mean
     if top:
         return first_listed(1 - low[:, ::-1], size - ranks[::-1], posteriors.sizes, rank_mean)
     return first_listed(low, ranks, posteriors.sizes, -rank_mean)

@@ -145,7 +145,12 @@ def _rank_powers(
 
 
 def _rank_cdf_in(
-    kept: Totals, posteriors: Posteriors, ranks: IntArray, against: Posteriors | None, batches: int
+    kept: Totals,
+    posteriors: Posteriors,
+    ranks: IntArray,
+    against: Posteriors | None,
+    batches: int,
+    selects: bool = False,
 ) -> BatchMeans:
     """Pr(R ≤ k) for those of the rising `ranks` that lie in each class's window."""
 
@@ -157,7 +162,7 @@ def _rank_cdf_in(
             add_running(block, rows, totals)
         return totals.values
 
-    most = _MOST_DRAWS_FOR_FEW if len(ranks) <= _FEW_RANKS else _MOST_DRAWS
+    most = _MOST_DRAWS_FOR_FEW if selects or len(ranks) <= _FEW_RANKS else _MOST_DRAWS
     return average_over(
         posteriors,
         total,
@@ -168,12 +173,19 @@ def _rank_cdf_in(
 
 
 def integrate_rank_cdf(
-    posteriors: Posteriors, ranks: IntArray, against: Posteriors | None = None, batches: int = 1
+    posteriors: Posteriors,
+    ranks: IntArray,
+    against: Posteriors | None = None,
+    batches: int = 1,
+    selects: bool = False,
 ) -> BatchMeans:
-    """Pr(R ≤ k) as (class, rank), for rising `ranks`, as the quadrature gives it."""
+    """Pr(R ≤ k) as (class, rank), for rising `ranks`, as the quadrature gives it.
+
+    If the result `selects`, it comes from the draws of a selection, however many the ranks.
+    """
     size, shape = field_size(posteriors, against), (len(posteriors.sizes), len(ranks))
     kept = Totals.zeros(np.zeros(shape[0], np.int64), np.full(shape[0], len(ranks)))
-    found = _rank_cdf_in(kept, posteriors, ranks, against, batches)
+    found = _rank_cdf_in(kept, posteriors, ranks, against, batches, selects)
     found = found.map(lambda table: table.reshape(*table.shape[:-1], *shape))
     for table in (found.mean, found.batches):
         np.clip(table, 0, 1, out=table)
