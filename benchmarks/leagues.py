@@ -19,7 +19,7 @@ from lib.studies.practice.league_calibration import LIKELIHOODS, LeagueScenario,
 from lib.studies.practice.league_errors import Hospitals, Sizes, false_alarms
 from lib.studies.runner import Runner
 
-ERRORS = ["method", "leagues", "listed", "stated", "real", "SE of the gap"]
+ALARMS = ["stated", "real", "se"]
 VARIANTS = {
     "gaussian": {},
     "adaptive": {"suppressed": True},
@@ -29,24 +29,28 @@ VARIANTS = {
 
 
 def hospitals(options, runner):
-    """False discovery rates, in per cent of all that were listed."""
-    print(heading(["cases", "SD", *ERRORS]))
-    trials = [(Hospitals(), method) for method in Hospitals.methods]
-    trials += [(Hospitals(spread=0.25), "exact"), (Hospitals(cases=25, spread=1.0), "exact")]
+    """In per cent: the mean share of a list that is false, and the share of all who were listed."""
+    columns = ["stated", "real", "SE", "pooled: stated", "real", "SE"]
+    print(heading(["above", "cases", "SD", "method", "leagues", "listed", *columns]))
+    trials = [(Hospitals(average=True), "exact"), (Hospitals(drift=0.3), "exact")]
+    trials += [(Hospitals(), method) for method in Hospitals.methods]
+    trials += [(Hospitals(spread=0.25, average=True), "exact")]
     for league, method in trials:
         count = options.replications // (1 if method == "exact" else 4)
-        listed, *errors = false_alarms(league, count, [method], runner=runner).iloc[0]
-        shares = [100 * x / listed for x in errors]
-        print(row([league.cases, league.spread, method, count, listed, *shares]), flush=True)
+        x = false_alarms(league, count, [method], runner=runner).iloc[0]
+        above = "average" if league.average else "2%, drifting" if league.drift else "2%"
+        shares = [*x[["stated_share", "real_share", "se_share"]], *x[ALARMS] / x.listed]
+        named = [above, league.cases, league.spread, method, count, x.listed]
+        print(row([*named, *(100 * share for share in shares)]), flush=True)
 
 
 def sizes(options, runner):
     """False alarms among the top 30 of 300."""
-    print(heading(["correlation", *ERRORS]))
-    for correlation in (0.0, 0.5, 0.8):
+    print(heading(["correlation", "precision", "stated", "real", "SE of the gap"]))
+    for correlation in (0.0, 0.5, 0.8, -0.8):
         found = false_alarms(Sizes(correlation=correlation), options.replications, runner=runner)
-        for method, *values in found.itertuples():
-            print(row([correlation, method, options.replications, *values]), flush=True)
+        for method, *values in found[ALARMS].itertuples():
+            print(row([correlation, method, *values]), flush=True)
 
 
 def calibration(options, runner):

@@ -76,6 +76,7 @@ def from_format_3(arrays: Arrays, description: dict[str, Any]) -> None:
         packed, about = table.pack()
         arrays |= {name: values for name, (_, values) in packed.items()}
         arrays |= {"size_slopes": np.zeros((*by_draw, 2)), "slopes": np.zeros((*by_draw, 0))}
+        arrays["intake_slope"] = np.zeros(by_draw)
         description |= about
 
 

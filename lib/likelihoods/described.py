@@ -60,5 +60,6 @@ def describe(pilot: Pilot, firsts: IntArray, simple: BoolArray) -> Described:
     curves, modes, sds = curves[which], modes[firsts], sds[firsts]
     curves[..., CENTRE], curves[..., SD] = modes + sds * curves[..., CENTRE], sds * curves[..., SD]
     log_errors = -np.log(pilot.rows.totals(pilot.rows.sizes)) / 2
-    units = UnitModel(curves, modes[:, 0], sds[:, 0], simple, log_errors, pilot.mix.means[firsts])
+    mix = pilot.mix.means[firsts], np.zeros(len(firsts))
+    units = UnitModel(curves, modes[:, 0], sds[:, 0], simple, log_errors, *mix)
     return Described(units, constants[which] + np.log(sds[:, 0]))

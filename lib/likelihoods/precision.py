@@ -1,4 +1,4 @@
-"""Letting a league's population depend on its units' precision."""
+"""Letting a league's population depend on its units' precision, and on their intake."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,11 +9,12 @@ from scipy.special import chdtr, stdtr
 
 from lib.arrays import FloatArray
 from lib.sampler.draws import Draws, UnitDraws
-from lib.sampler.units.model import UnitModel
+from lib.sampler.units.model import FARTHEST, UnitModel
 
 PRECISIONS = ("dependent", "independent")
 FEWEST_UNITS = 10
 _LEAST_SCALE = 0.2  # of the log errors: differences much smaller than this predict nothing
+_LEAST_INTAKE = 0.01  # SD, as a share of the prior's scale
 _DERIVED = 0.8  # the share of their variance that the estimates explain
 _LINKED = 0.03  # a share of variance below which a link misleads little, whatever its cause
 _CHANCE = 0.02
@@ -29,6 +30,18 @@ def dependent(units: UnitModel) -> UnitModel:
         return units
     scale = max(float(logs.std()), _LEAST_SCALE)
     return replace(units, log_error_centre=float(logs.mean()), log_error_scale=scale)
+
+
+def by_intake(units: UnitModel, slopes: FloatArray, scale: float) -> UnitModel:
+    """The same with a population that may depend on what these slopes within units predict.
+
+    A covariate of whole units has no such slope, and is left to the comparison between them.
+    """
+    predicted = (units.means * slopes).sum(axis=1)
+    centre, sd = np.sort(predicted).mean(), np.sort(predicted).std()
+    if len(predicted) < FEWEST_UNITS or sd < _LEAST_INTAKE * scale:
+        return units
+    return replace(units, intakes=((predicted - centre) / sd).clip(-FARTHEST, FARTHEST))
 
 
 def errors_follow_estimates(estimates: FloatArray, errors: FloatArray) -> bool:
@@ -104,14 +117,20 @@ def _in_step(logs: FloatArray, usual: FloatArray) -> bool:
 
 def pooled(units: UnitModel, draws: UnitDraws) -> Draws:
     """The population of all the units together, from those of a few levels of precision."""
-    if not units.is_dependent:
+    if not (units.is_dependent or units.intakes.any()):
         return draws
-    levels = np.array_split(np.sort(units.z), _LEVELS)
-    shares, z, variances = np.transpose([(len(x), x.mean(), x.var()) for x in levels])
-    beta, gamma = (draws.size_slopes[..., at, None, None] for at in range(2))
-    stretch, real = np.exp(gamma * z), draws.weights[..., None] > 0
-    weights = draws.weights[..., None] * shares / shares.sum()
-    means = units.origin + beta * z + stretch * (draws.means[..., None] - units.origin)
-    sds = np.sqrt((stretch * draws.sds[..., None]) ** 2 + beta**2 * variances)
+    order = np.lexsort([units.intakes, units.z])
+    levels = np.array_split(np.array([units.z, units.intakes])[:, order], _LEVELS, axis=1)
+    shares, (z, w) = (
+        np.array([x.shape[1] for x in levels]),
+        np.transpose([x.mean(1) for x in levels]),
+    )
+    slopes = np.stack([draws.size_slopes[..., 0], draws.intake_slope], axis=-1)[:, :, None]
+    within = np.einsum("...a,lab,...b->...l", slopes, [np.cov(x, ddof=0) for x in levels], slopes)
+    stretch = np.exp(draws.size_slopes[..., 1, None, None] * z)
+    weights, real = draws.weights[..., None] * shares / shares.sum(), draws.weights[..., None] > 0
+    lifts = slopes[..., :1] * z + slopes[..., 1:] * w
+    means = units.origin + lifts + stretch * (draws.means[..., None] - units.origin)
+    sds = np.sqrt((stretch * draws.sds[..., None]) ** 2 + within)
     atoms = {"weights": weights, "means": means * real, "sds": np.where(real, sds, 1)}
     return replace(draws, **{name: x.reshape(*draws.shape, -1) for name, x in atoms.items()})

@@ -123,10 +123,11 @@ class UnitDraws(Draws):
     """Draws of a league table, in which G is the population of units of middling precision."""
 
     size_slopes: FloatArray  # β and γ of `UnitModel`; zero if precision is taken not to matter
+    intake_slope: FloatArray  # its δ
     slopes: FloatArray  # of the covariates
 
     @classmethod
     def plain(cls, draws: Draws) -> "UnitDraws":
         """Every unit comes from G itself."""
         none = np.zeros((*draws.shape, 2))
-        return cls(**vars(draws), size_slopes=none, slopes=none[..., :0])
+        return cls(**vars(draws), size_slopes=none, intake_slope=none[..., 0], slopes=none[..., :0])

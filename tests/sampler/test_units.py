@@ -10,7 +10,7 @@ from scipy.special import expit
 from lib.data.case_mix import Covariates
 from lib.data.counts import Counts
 from lib.likelihoods.counted import prepare_events
-from lib.likelihoods.precision import dependent
+from lib.likelihoods.precision import by_intake, dependent
 from lib.models.priors import SIZE_PRIOR
 from lib.sampler.evidence.units import SlopePrior, UnitEvidence
 from lib.sampler.gauge import Gauge
@@ -25,15 +25,17 @@ def hospitals(count, covariates=0):
     y = rng.binomial(n.astype(int), expit(rng.normal(-3, 0.4, count)))
     x = Covariates(rng.normal(size=(count, covariates)), tuple("ab")[:covariates])
     table, mix, scale, _ = prepare_events(Counts(np.arange(count), y, y, n, True, x), None)[0]
-    return UnitEvidence(dependent(table.units), scale, SlopePrior.of(mix))
+    units = by_intake(dependent(table.units), np.ones(covariates), scale)
+    return UnitEvidence(units, scale, SlopePrior.of(mix))
 
 
 def written_out(evidence, position, atoms):
     units, scale, (mean, factor) = evidence.units, evidence.scale, evidence.slopes
     (beta, gamma), z = SIZE_PRIOR.slopes(position[:2]), units.z[:, None, None]
     centres, sds, areas = np.moveaxis(units.curves, 2, 0)[..., None]
-    shifts = (units.means @ (mean + factor @ position[2:]))[:, None, None]
-    means = units.origin + scale * (beta * z + np.exp(gamma * z) * atoms[:, 1])
+    shifts = (units.means @ (mean + factor @ position[3:]))[:, None, None]
+    lifts = beta * z + SIZE_PRIOR.slopes(position[2:3])[0] * units.intakes[:, None, None]
+    means = units.origin + scale * (lifts + np.exp(gamma * z) * atoms[:, 1])
     spreads = np.hypot(sds, scale * np.exp(gamma * z + atoms[:, 2]))
     terms = scale * areas * atoms[:, 0] * stats.norm.pdf(centres - shifts, means, spreads)
     return np.log(terms.sum(axis=(1, 2))).sum()
@@ -50,12 +52,12 @@ def sampled(evidence, position, atoms):
 
 
 def test_the_likelihood_and_its_gradient():
-    evidence, point = hospitals(30, covariates=2), np.append([1.2, -1.4, 0.1, -0.05], ATOMS)
+    evidence, point = hospitals(30, covariates=2), np.append([1.2, -1.4, 0.9, 0.1, -0.05], ATOMS)
 
     def plain(flat):
-        return written_out(evidence, flat[:4], flat[4:].reshape(3, 3))
+        return written_out(evidence, flat[:5], flat[5:].reshape(3, 3))
 
-    value, gradient = sampled(evidence, point[:4], ATOMS)
+    value, gradient = sampled(evidence, point[:5], ATOMS)
     steps = 1e-6 * np.eye(len(point))
     assert value == pytest.approx(plain(point))
     wanted = [(plain(point + step) - plain(point - step)) / 2e-6 for step in steps]

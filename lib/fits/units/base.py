@@ -28,6 +28,7 @@ from lib.posterior.ranking.stepdown import PairTests
 from lib.posterior.suppliers.league import LeaguePosteriors
 from lib.sampler.draws import Draws, UnitDraws
 
+INTAKE_SLOPE = "location on intake"
 SIZE_SLOPES = ("location on log SE", "log spread on log SE")
 
 
@@ -51,7 +52,11 @@ class UnitFit(RankedUnits):
     """
 
     noun = "unit"
-    draw_axes: ClassVar = {"size_slopes": ("size_slope",), "slopes": ("covariate",)}
+    draw_axes: ClassVar = {
+        "size_slopes": ("size_slope",),
+        "intake_slope": (),
+        "slopes": ("covariate",),
+    }
     draws: UnitDraws
     estimate: FloatArray
     se: FloatArray
@@ -237,22 +242,22 @@ class UnitFit(RankedUnits):
         )
 
     def own_parameters(self) -> tuple[list[str], list[FloatArray]]:
-        """The slopes on precision and on the covariates."""
-        count, names = (
-            2 * self.table.units.is_dependent,
-            [f"slope[{x}]" for x in self.table.covariates],
-        )
-        return [*SIZE_SLOPES[:count], *names], [
-            self.draws.size_slopes[..., :count],
-            self.draws.slopes,
-        ]
+        """The slopes on precision, on intake and on the covariates."""
+        units, draws = self.table.units, self.draws
+        sizes, intakes = 2 * units.is_dependent, int(units.intakes.any())
+        names = [*SIZE_SLOPES[:sizes], *[INTAKE_SLOPE] * intakes]
+        values = [draws.size_slopes[..., :sizes], draws.intake_slope[..., None][..., :intakes]]
+        return [*names, *(f"slope[{x}]" for x in self.table.covariates)], [*values, draws.slopes]
 
     def own_variables(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The same as variables and coordinates of `posterior`."""
-        variables, coordinates, at = {}, {}, ("chain", "draw")
+        variables: dict[str, Any] = {}
+        coordinates, at = {}, ("chain", "draw")
         if self.table.units.is_dependent:
             variables["precision_slope"] = ((*at, "quantity"), self.draws.size_slopes)
             coordinates["quantity"] = list(SIZE_SLOPES)
+        if self.table.units.intakes.any():
+            variables["intake_slope"] = (at, self.draws.intake_slope)
         if self.table.covariates:
             variables["slope"] = ((*at, "covariate"), self.draws.slopes)
             coordinates["covariate"] = list(self.table.covariates)

@@ -21,7 +21,7 @@ from lib.fits.units.estimates import LeagueFit
 from lib.fits.units.grades import GradeFit
 from lib.headings import Names
 from lib.likelihoods.counted import prepare_events, prepare_grades
-from lib.likelihoods.precision import PRECISIONS, dependent, errors_follow_estimates
+from lib.likelihoods.precision import PRECISIONS, by_intake, dependent, errors_follow_estimates
 from lib.likelihoods.table import Prepared, Table
 from lib.models.priors import Prior, resolve_prior
 from lib.readers.league_arguments import league_of_counts, league_of_grades, unit_covariates
@@ -62,9 +62,10 @@ class _Options:
         """Run the chains on this table, until the fit of this kind has converged."""
         (table, mix, scale, _), run = prepared, self.run
         resolved = resolve_prior(self.prior, len(table.constants))
+        slopes = SlopePrior.of(mix)
         if self.precision == "dependent":
-            table = replace(table, units=dependent(table.units))
-        evidence = UnitEvidence(table.units, scale, SlopePrior.of(mix))
+            table = replace(table, units=by_intake(dependent(table.units), slopes.mean, scale))
+        evidence = UnitEvidence(table.units, scale, slopes)
 
         def as_fit(draws: UnitDraws) -> Fitted:
             ran = Settings(seed=int(run.seed), warmup=int(run.warmup), restarts=warmed.restarts)
@@ -188,12 +189,12 @@ def fit_counts(
 
     If a unit has several rows, such as its patients, `unit` says whose each row is. Rows of 0 or 1
     then need no `cases`. `covariates` have a value for each row, and allow for case mix: each
-    unit's rate is the one it would have if it took everybody's cases. The slopes draw on
-    differences between units as well as within them, which takes a unit's true value to be
-    unrelated to its case mix. That matters if units have few cases and very different ones.
+    unit's rate is the one it would have if it took everybody's cases.
 
-    The population may depend on the units' numbers of cases, or their expected numbers, unless
-    `precision` is "independent". The other options are those of `fit_estimates`.
+    Unless `precision` is "independent", the population may depend on the units' numbers of cases,
+    or their expected numbers. It may then also depend on their case mix, so that the slopes are
+    right even if the best units take the hardest cases. The other options are those of
+    `fit_estimates`.
 
     >>> import lib
     >>> rows = lib.datasets.observations("hospitals")

@@ -30,11 +30,11 @@ def population_by_size(
     )
     real = weights > 0
     beta, gamma = slopes[np.nonzero(real)[0]].T
-    stretch = np.exp(gamma * z)
+    stretch, by_intake = np.exp(gamma * z), np.mean(draws.intake_slope**2) * units.intakes.var()
     return Mixture(
         np.tile(weights[real] / len(kept), (len(at), 1)),
         units.origin + beta * z + stretch * (means[real] - units.origin),
-        np.sqrt((stretch * sds[real]) ** 2 + table.year_variance),
+        np.sqrt((stretch * sds[real]) ** 2 + by_intake + table.year_variance),
     )
 
 

@@ -30,10 +30,12 @@ class Terms(NamedTuple):
     curves: FloatArray
     estimates: FloatArray
     z: FloatArray
+    intakes: FloatArray
     means: FloatArray
     origin: float
     populations: FloatArray  # (draw, atom, 3), with the same last axis as the curves
     size_slopes: FloatArray
+    intake_slope: FloatArray
     slopes: FloatArray
     own: FloatArray  # the unit's curves and its population's atoms, about its estimate
     atoms: FloatArray
@@ -43,10 +45,12 @@ class Terms(NamedTuple):
     def of(cls, units: UnitModel, draws: UnitDraws) -> "Terms":
         """These units under these draws."""
         atoms = np.stack([draws.means, draws.sds, draws.weights], axis=-1)
-        by_draw = [np.concatenate(x) for x in (atoms, draws.size_slopes, draws.slopes)]
+        by_draw = [
+            np.concatenate(x) for x in (atoms, draws.size_slopes, draws.intake_slope, draws.slopes)
+        ]
         fixed = (
             np.array(x, float, order="C")
-            for x in (units.curves, units.estimates, units.z, units.means)
+            for x in (units.curves, units.estimates, units.z, units.intakes, units.means)
         )
         curves, most = units.curves.shape[1], atoms.shape[2]
         room = np.empty((curves, 3)), np.empty((most, 3)), np.empty((4, curves * most))
@@ -71,6 +75,7 @@ def _place(given: Terms, unit: int, draw: int) -> tuple[int, int]:
         given.own[curves, SD], given.own[curves, AREA] = curve[SD], curve[AREA]
         curves += curve[AREA] > 0
     lift, stretch = given.size_slopes[draw, 0] * z, math.exp(given.size_slopes[draw, 1] * z)
+    lift += given.intake_slope[draw] * given.intakes[unit]
     for atom in given.populations[draw]:
         moved = lift + (stretch - 1) * (atom[CENTRE] - given.origin)
         given.atoms[atoms, CENTRE] = atom[CENTRE] - estimate + moved

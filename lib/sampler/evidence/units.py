@@ -59,7 +59,7 @@ class UnitEvidence:
 
     @property
     def _first_slope(self) -> int:
-        return 2 * self.units.is_dependent
+        return 2 * self.units.is_dependent + bool(self.units.intakes.any())
 
     def first_position(self, rng: np.random.Generator) -> FloatArray:
         """Within the prior."""
@@ -76,7 +76,10 @@ class UnitEvidence:
         given = NormalLikelihood(*nodes, rows, counts, *np.zeros((2, len(rows))))
         loadings = np.einsum("rc,ci->ir", units.means, self.slopes.factor / self.scale, order="C")
         position = np.zeros(self._first_slope + len(loadings))
-        return UnitBlock(given, given, units.z[rows], loadings, position, np.zeros(len(counts)))
+        intakes = units.intakes if units.intakes.any() else np.zeros(0)
+        return UnitBlock(
+            given, given, units.z[rows], intakes, loadings, position, np.zeros(len(counts))
+        )
 
     def workspace(self) -> tuple[NormalLikelihood, UnitBlock]:
         """The block moves a copy of the likelihood."""
@@ -94,9 +97,13 @@ class UnitEvidence:
     def reported(self, positions: FloatArray, population: Draws) -> UnitDraws:
         """In the units of the likelihoods."""
         first, (mean, factor), ones = self._first_slope, self.slopes, np.ones(population.shape)
-        by_size = SIZE_PRIOR.slopes(positions[:, :2] if first else np.zeros((len(positions), 2)))
+        has = [self.units.is_dependent] * 2 + [self.units.intakes.any()]
+        u = np.zeros((len(positions), 3))
+        u[:, has] = positions[:, :first]
+        by_size, by_intake = SIZE_PRIOR.slopes(u[:, :2]), SIZE_PRIOR.slopes(u[:, 2:])[:, 0]
         return UnitDraws(
             **vars(population.rescaled(self.scale * ones, self.units.origin * ones)),
             size_slopes=(by_size * [self.scale, 1])[None],
+            intake_slope=self.scale * by_intake[None],
             slopes=(mean + np.einsum("di,ci->dc", positions[:, first:], factor))[None],
         )

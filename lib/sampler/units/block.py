@@ -1,8 +1,8 @@
 """A league's own parameters: how its population depends on precision, and its covariates' slopes.
 
-Every coordinate of the position is standard normal under the prior. The first two, if the
-population may depend on precision, give β and γ. They move and stretch each unit's population,
-which is done here by moving its likelihood the opposite way.
+Every coordinate of the position is standard normal under the prior. The first give β and γ, and
+then δ, of `UnitModel`, where the population may depend on those things. They move and stretch each
+unit's population, which is done here by moving its likelihood the opposite way.
 """
 
 from typing import NamedTuple
@@ -24,6 +24,7 @@ class UnitBlock(NamedTuple):
     likelihood: NormalLikelihood
     given: NormalLikelihood
     z: FloatArray  # by node
+    intakes: FloatArray  # by row; empty if there is no δ
     loadings: FloatArray  # (coordinate, row): how far each slope's coordinate moves the likelihood
     position: FloatArray
     by_row: FloatArray  # scratch
@@ -39,14 +40,16 @@ def _slope(u: float, scale: float) -> tuple[float, float]:
 @move_to.register(UnitBlock)
 @bare_kernel
 def _move_to(block: UnitBlock, position: FloatArray) -> Gauge:
-    likelihood, given, z, loadings, kept, shifts = block
+    likelihood, given, z, intakes, loadings, kept, shifts = block
     first, beta, gamma = len(position) - len(loadings), 0.0, 0.0
     for i in range(len(position)):
         kept[i] = position[i]
-    if first:
+    if first >= 2:
         beta, gamma = _slope(position[0], _LOCATION)[0], _slope(position[1], _SPREAD)[0]
     for r in range(len(shifts)):
         shifts[r] = 0.0
+    for r in range(len(intakes)):
+        shifts[r] = _slope(position[first - 1], _LOCATION)[0] * intakes[r]
     for i in range(len(loadings)):
         for r in range(len(shifts)):
             shifts[r] += loadings[i, r] * position[first + i]
@@ -65,7 +68,7 @@ def _move_to(block: UnitBlock, position: FloatArray) -> Gauge:
 def _block_gradient(
     block: UnitBlock, fitted: Marginal, gauge: Gauge, by_gauge: Gauge, gradient: FloatArray
 ) -> float:
-    likelihood, given, z, loadings, position, by_shift = block
+    likelihood, given, z, intakes, loadings, position, by_shift = block
     centres, variances, areas, rows, _, by_centre, by_variance = likelihood
     first, by_beta, by_gamma, value = len(position) - len(loadings), 0.0, 0.0, 0.0
     for r in range(len(by_shift)):
@@ -76,9 +79,14 @@ def _block_gradient(
         by_beta += z[j] * slope
         by_shrink = by_centre[j] * centres[j] + 2 * by_variance[j] * variances[j]
         by_gamma -= z[j] * (by_shrink + fitted.pull[j] * fitted.mass[j])
-    if first:
+    if first >= 2:
         gradient[0] = by_beta * _slope(position[0], _LOCATION)[1]
         gradient[1] = by_gamma * _slope(position[1], _SPREAD)[1]
+    if len(intakes):
+        by_delta = 0.0
+        for r in range(len(intakes)):
+            by_delta += intakes[r] * by_shift[r]
+        gradient[first - 1] = by_delta * _slope(position[first - 1], _LOCATION)[1]
     for i in range(len(loadings)):
         total = 0.0
         for r in range(len(by_shift)):

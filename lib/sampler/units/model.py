@@ -1,9 +1,13 @@
 """A league table of any kind: each unit's likelihood, size and covariates.
 
-A unit's true value is θ = origin + β·z + exp(γ·z)·(e − origin), with e from G and z its log
-standard error, standardised: the location-scale model of Chen (2026). Its likelihood is a mixture
-of normal curves in θ + means·b, where b are the slopes of the covariates. One curve is an estimate
-with a normal error. So every integral against an atom of G is in closed form.
+A unit's true value is θ = origin + β·z + δ·w + exp(γ·z)·(e − origin), with e from G. Here z is its
+log standard error, standardised: the location-scale model of Chen (2026). And w is its intake, what
+its covariates predict, standardised: without that term, good units that take hard cases would bias
+the slopes (Mundlak, 1978).
+
+Its likelihood is a mixture of normal curves in θ + means·b, where b are the slopes of the
+covariates. One curve is an estimate with a normal error. So every integral against an atom of G is
+in closed form.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +20,7 @@ from lib.arrays import BoolArray, FloatArray, IntArray
 CENTRE, SD, AREA = range(3)
 """The last axis of `UnitModel.curves`."""
 
-_FARTHEST = 2.5  # in z, so that one tiny or giant unit does not set the slopes alone
+FARTHEST = 2.5  # in z, so that one tiny or giant unit does not set the slopes alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class UnitModel:
     simple: BoolArray  # whether those two numbers determine the rest
     log_errors: FloatArray  # from the unit's size alone, up to a constant
     means: FloatArray  # (unit, covariate)
+    intakes: FloatArray  # w; all zero if the population does not depend on it
     origin: float = 0.0
     log_error_centre: float = 0.0
     log_error_scale: float = np.inf  # infinite if the population does not depend on precision
@@ -39,7 +44,7 @@ class UnitModel:
         count = len(errors)
         curves = np.stack([estimates, errors, np.ones(count)], axis=1)[:, None]
         simple, means = np.ones(count, bool), np.zeros((count, 0))
-        return cls(curves, estimates, errors, simple, np.log(errors), means)
+        return cls(curves, estimates, errors, simple, np.log(errors), means, np.zeros(count))
 
     def like(self, estimates: FloatArray, errors: FloatArray) -> Self:
         """Other estimates with normal errors, from the same population as these."""
@@ -73,7 +78,7 @@ class UnitModel:
     def z_of(self, log_errors: FloatArray) -> FloatArray:
         """The `z` of units with these log errors."""
         z = (log_errors - self.log_error_centre) / self.log_error_scale
-        return z.clip(-_FARTHEST, _FARTHEST)
+        return z.clip(-FARTHEST, FARTHEST)
 
     def classes(self) -> tuple[IntArray, IntArray, IntArray]:
         """A unit of each tie class, each unit's class, and the classes' sizes.

@@ -27,9 +27,10 @@ def _short_run(rng: np.random.Generator) -> dict[str, Any]:
 class Hospitals:
     """Deaths at a median `rate`, with true log odds of this `spread` and log-normal caseloads.
 
-    The list is of those above that median, at a stated false discovery rate of `fdr`. The methods
-    are "exact", "pooled" (rates with one pooled variance) and "logits" (empirical log odds, with
-    their usual standard errors).
+    The list is of those above that median, or with `average` above the mean of the league's true
+    rates, at a stated false discovery rate of `fdr`. With `drift`, each league's own median is off
+    `rate` by a normal amount with this SD, in log odds. The methods are "exact", "pooled" (rates
+    with one pooled variance) and "logits" (empirical log odds, with their usual standard errors).
     """
 
     units: int = 54
@@ -37,13 +38,15 @@ class Hospitals:
     rate: float = 0.02
     spread: float = 0.5
     fdr: float = 0.1
+    average: bool = False
+    drift: float = 0.0
     methods = ("exact", "pooled", "logits")
 
     def errors(self, rng: np.random.Generator, methods: Sequence[str]) -> list[dict[str, Any]]:
         """One league, by each method."""
         n = np.ceil(self.cases * np.exp(rng.normal(0, 0.8, self.units)))
-        theta = rng.normal(logit(self.rate), self.spread, self.units)
-        y, above = rng.binomial(n.astype(int), expit(theta)), theta > logit(self.rate)
+        theta = rng.normal(rng.normal(logit(self.rate), self.drift), self.spread, self.units)
+        y = rng.binomial(n.astype(int), rates := expit(theta))
         pooled = max((y * (1 - y / n)).sum(), 0.5) / (n.sum() - len(n))
         logits = np.log((y + 0.5) / (n - y + 0.5)), np.sqrt(1 / (y + 0.5) + 1 / (n - y + 0.5))
         approximations = {"pooled": (y / n, np.sqrt(pooled / n)), "logits": logits}
@@ -54,8 +57,10 @@ class Hospitals:
                 fitted = fit_counts(y, n, **run)
             else:
                 fitted = fit_estimates(*approximations[method], precision="independent", **run)
-            cut = logit(self.rate) if method == "logits" else self.rate
-            rows.append(_errors(method, fitted, above, {"above": cut, "fdr": self.fdr}))
+            truth, cut = (theta, logit(self.rate)) if method == "logits" else (rates, self.rate)
+            rule = {"above": "average" if self.average else cut, "fdr": self.fdr}
+            above = truth > (truth.mean() if self.average else cut)
+            rows.append(_errors(method, fitted, above, rule))
         return rows
 
 
@@ -106,10 +111,12 @@ def false_alarms(
 ) -> pd.DataFrame:
     """One row for each method: the mean number `listed`, and its false alarms, `stated` and `real`.
 
-    `se` is the Monte Carlo error of the difference between those two.
+    `se` is the Monte Carlo error of the difference between those two. The columns `*_share` are
+    the same for the share of each list that is false, which is zero for an empty one. Its mean is
+    the false discovery rate of Benjamini and Hochberg (1995).
 
     >>> list(false_alarms(Sizes(units=40, top=4), replications=2))
-    ['listed', 'stated', 'real', 'se']
+    ['listed', 'stated', 'real', 'stated_share', 'real_share', 'se', 'se_share']
     """
     check_count("replications", replications, 2)
     methods = tuple(league.methods if methods is None else methods)
@@ -118,8 +125,12 @@ def false_alarms(
     tasks = [(league, methods, task_seed(seed, league, r)) for r in range(replications)]
     runner = runner or Runner(workers=1, folder=None)
     rows = pd.DataFrame([row for rows in runner.map(_replicate, tasks, "Leagues") for row in rows])
-    gaps = (rows["real"] - rows["stated"]).groupby(rows["method"])
-    return rows.groupby("method", sort=False).mean().assign(se=gaps.sem())
+    rows[["stated_share", "real_share"]] = rows[["stated", "real"]].div(
+        rows["listed"].clip(1), axis=0
+    )
+    gaps = {f"se{x}": rows[f"real{x}"] - rows[f"stated{x}"] for x in ("", "_share")}
+    errors = pd.DataFrame(gaps).groupby(rows["method"]).sem()
+    return rows.groupby("method", sort=False).mean().join(errors)
 
 
 def _replicate(task: tuple[Hospitals | Sizes, tuple[str, ...], int]) -> list[dict[str, Any]]:

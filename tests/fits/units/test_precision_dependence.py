@@ -50,3 +50,19 @@ def test_errors_that_are_worked_out_from_the_estimates_predict_nothing():
 )
 def test_each_likelihood_is_calibrated(scenario):
     assert calibrate_leagues(scenario, 100).p_value > 0.001
+
+
+@pytest.mark.parametrize("correlation", [0, -0.8])
+def test_good_hospitals_may_take_the_hard_cases(correlation):
+    rng, count = np.random.default_rng(0), 400
+    mix, own = rng.normal(size=(2, count))
+    theta = -1 + 0.6 * (correlation * mix + np.sqrt(1 - correlation**2) * own)
+    unit = np.repeat(np.arange(count), 20)
+    risk = rng.normal(mix[unit], 1)
+    died = rng.logistic(theta[unit] + risk) > 0
+    fit = lib.fit_counts(died, unit=unit, covariates={"risk": risk}, chains=1, draws=200)
+    slope, persons = fit.slopes().iloc[0], fit.persons()
+    assert slope.slope == pytest.approx(1, abs=3 * slope.sd)
+    truth = np.array([np.mean(1 / (1 + np.exp(-each - risk))) for each in theta])
+    assert ((persons.pm - truth) / persons.psd).std() == pytest.approx(1, abs=0.15)
+    assert float(fit.posterior.population_sd.median()) == pytest.approx(0.6, abs=0.12)
