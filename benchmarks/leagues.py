@@ -98,7 +98,7 @@ def workloads(seed):
     x = pd.DataFrame(rng.normal(size=(len(unit), 5))).add_prefix("x")
     table = x.assign(unit=unit, y=rng.binomial(1, expit(theta[unit] + 0.4 * x.sum(axis=1))), n=1)
     call = partial(lib.fit_counts, table.y, unit=unit, covariates=x)
-    yield f"{len(unit):,} patients in 500 hospitals, 5 covariates", call, (table, "binomial")
+    yield "500 hospitals of about 100 patients, 5 covariates", call, (table, "binomial")
     for count in (500, 10_000):
         se = np.exp(rng.normal(-1, 0.5, count))
         call = partial(lib.fit_estimates, rng.normal(0, np.hypot(0.4, se)), se)

@@ -40,7 +40,7 @@ class FittedGrid(NamedTuple):
 def fit_grid(extents: Extents) -> FittedGrid:
     """A few cells to each posterior's detail; more where there are few posteriors to pay for."""
     mean, sd, detail, low, high = extents
-    spacing = detail / np.clip(50 / np.sqrt(len(mean)), 2.5, 8)
+    spacing = detail / np.clip(30 / np.sqrt(len(mean)), 2.5, 8)
     spacing = np.maximum(spacing, np.maximum(sd / _MOST_PER_SD, _FINEST * np.abs(mean)))
     core = _CORE * np.maximum(sd, spacing)
     low, high = np.minimum(low, mean - core), np.maximum(high, mean + core)

@@ -22,16 +22,20 @@ _FAR = 1e4  # SDs
 
 def population_moments(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatArray, FloatArray]:
     """The mean and SD of the limited θ under G, each as (chain, draw)."""
-    # Each atom's limited θ is mean + sd · z, with z a standard normal held between a and b.
+    first, second = (0.0, 1.0) if limits == UNLIMITED else _limited_normal(draws, limits)
+    means = (draws.means + draws.sds * first).clip(*limits)
+    mean = (draws.weights * means).sum(axis=2)
+    squares = (means - mean[..., None]) ** 2 + draws.sds**2 * np.maximum(second - first**2, 0)
+    return mean, np.sqrt((draws.weights * squares).sum(axis=2))
+
+
+def _limited_normal(draws: Draws, limits: Limits) -> tuple[FloatArray, FloatArray]:
+    """E z and E z², where an atom's limited θ is mean + sd · z: a standard normal, held in."""
     a, b = (((end - draws.means) / draws.sds).clip(-_FAR, _FAR) for end in limits)
     under, over = ndtr(a), ndtr(-b)
     at_a, at_b = (np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) for z in (a, b))
     first = a * under + b * over + at_a - at_b
-    second = a**2 * under + b**2 * over + (1 - under - over) + a * at_a - b * at_b
-    means = (draws.means + draws.sds * first).clip(*limits)
-    mean = (draws.weights * means).sum(axis=2)
-    squares = (means - mean[..., None]) ** 2 + draws.sds**2 * (second - first**2).clip(0)
-    return mean, np.sqrt((draws.weights * squares).sum(axis=2))
+    return first, a**2 * under + b**2 * over + (1 - under - over) + a * at_a - b * at_b
 
 
 def standard_scale(draws: Draws, limits: Limits = UNLIMITED) -> tuple[FloatArray, FloatArray]:

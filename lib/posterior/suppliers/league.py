@@ -31,7 +31,8 @@ from lib.sampler.draws import UnitDraws
 from lib.sampler.units.model import UnitModel
 
 _BLOCK_NUMBERS = 500_000
-_PILOT_DRAWS, _MOST_DRAWS = 48, 2000
+_PILOT_DRAWS, _FIRST_DRAWS, _MOST_DRAWS = 48, 192, 2000
+_PRECISE = 0.012  # a Monte Carlo error, as a share of the posterior SD
 _FINEST_DETAIL = 1 / 16  # of a posterior's SD
 _FARTHEST_LOG = 25.0  # odds or ratio; beyond it rates would round to one
 
@@ -70,14 +71,28 @@ class LeaguePosteriors:
 
     @cached_property
     def moments(self) -> Moments:
-        """Means and variances on the scale of G, in closed form, which owe nothing to the grid."""
-        return self._closed_form(every_draw(self))
+        """Means and variances on the scale of G, in closed form, which owe nothing to the grid.
 
-    def _closed_form(self, draws: IntArray) -> Moments:
-        parts, estimates = batched(draws), self._units.estimates
-        sums, sizes = np.zeros((len(parts), len(self.sizes), 2)), self.sizes.astype(float)
+        In a long table of counts G is well known, and most units' posteriors hardly differ from
+        draw to draw. Only the others are then averaged over all the draws.
+        """
+        if len(self.sizes) < THREADS_FROM or self._units.curves.shape[1] == 1:
+            return self._closed_form(every_draw(self))
+        found = self._closed_form(spaced_draws(self, _FIRST_DRAWS))
+        unsure = np.flatnonzero(found.mcse**2 > _PRECISE**2 * found.variance)
+        if unsure.size:
+            better = self._closed_form(every_draw(self), unsure)
+            for name in ("mean", "variance", "mcse"):
+                getattr(found, name)[unsure] = getattr(better, name)
+        return found
+
+    def _closed_form(self, draws: IntArray, classes: IntArray | None = None) -> Moments:
+        classes = np.arange(len(self.sizes)) if classes is None else classes
+        units, sizes = self._units.at(classes), self.sizes[classes].astype(float)
+        parts, estimates = batched(draws), units.estimates
+        sums = np.zeros((len(parts), len(sizes), 2))
         persons, centred = sizes.sum(), estimates - np.average(estimates, weights=sizes)
-        terms = Terms.of(self._units, self._draws)
+        terms = Terms.of(units, self._draws)
 
         def add(batch: int) -> float:
             spread = 0.0
@@ -97,7 +112,7 @@ class LeaguePosteriors:
         The grid can afford only some of the draws. For rates and ratios the closed forms, with and
         without the others, say how much those would move each mean and variance.
         """
-        draws, whole = affordable(self, _MOST_DRAWS, effort=3), self.moments
+        draws, whole = affordable(self, _MOST_DRAWS), self.moments
         found = averages(self, draws, batches=LEAST_PARTS)
         if self._transform.is_identity:
             return replace(found, **vars(whole))
