@@ -17,7 +17,7 @@ from lib.fits.core import Settings
 from lib.fits.kind import OwnResults, Packed, Saved
 from lib.fits.regression.effects import slope_table
 from lib.fits.units.pairwise import estimate_tests
-from lib.fits.units.sizes import clear_links, population_by_size
+from lib.fits.units.sizes import clear_links, population_by_size, total_slopes
 from lib.headings import Names
 from lib.likelihoods.precision import pooled
 from lib.likelihoods.table import Table
@@ -123,9 +123,10 @@ class UnitFit(RankedUnits):
         """How the population's location and log spread change with one SD of the log errors.
 
         A positive slope means that imprecise, or small, units lie higher or vary more. Both are
-        zero if the fit takes precision not to matter.
+        zero if the fit takes precision not to matter. The first counts any link that runs through
+        the units' case mix; that in `posterior` is at equal case mix.
         """
-        table = slope_table(SIZE_SLOPES, np.concatenate(self.draws.size_slopes), level)
+        table = slope_table(SIZE_SLOPES, total_slopes(self.table.units, self.draws), level)
         return table.rename(columns={"covariate": "quantity"})
 
     @property

@@ -8,6 +8,7 @@ from lib.likelihoods.table import Table
 from lib.models.priors import Mixture
 from lib.posterior.blocks import spaced_draws
 from lib.sampler.draws import UnitDraws
+from lib.sampler.units.model import UnitModel
 
 _MOST_DRAWS = 100
 
@@ -17,25 +18,39 @@ def population_by_size(
 ) -> Mixture:
     """One year's true values of units of the sizes `at`, as (size, atom), pooled over draws.
 
-    `sizes` are those of the table's units. They set the precision, or else predict it.
+    `sizes` are those of the table's units. They set the precision, or else predict it, and they
+    predict the intake.
     """
     units, logs = table.units, np.log(sizes)
-    errors = np.full(len(at), units.log_errors.mean())
-    if np.ptp(logs) > 1e-9:
-        errors = np.polyval(np.polyfit(logs, units.log_errors, 1), np.log(at))
-    z = units.z_of(errors)[:, None]
+    z = units.z_of(np.polyval(_line(logs, units.log_errors), np.log(at)))[:, None]
+    line = _line(logs, units.intakes)
+    w, rest = np.polyval(line, np.log(at))[:, None], np.var(units.intakes - np.polyval(line, logs))
     kept = spaced_draws(draws, _MOST_DRAWS)
+    slopes = np.dstack([draws.size_slopes, draws.intake_slope])
     weights, means, sds, slopes = (
-        np.concatenate(x)[kept] for x in (draws.weights, draws.means, draws.sds, draws.size_slopes)
+        np.concatenate(x)[kept] for x in (draws.weights, draws.means, draws.sds, slopes)
     )
     real = weights > 0
-    beta, gamma = slopes[np.nonzero(real)[0]].T
-    stretch, by_intake = np.exp(gamma * z), np.mean(draws.intake_slope**2) * units.intakes.var()
+    beta, gamma, delta = slopes[np.nonzero(real)[0]].T
+    stretch = np.exp(gamma * z)
     return Mixture(
         np.tile(weights[real] / len(kept), (len(at), 1)),
-        units.origin + beta * z + stretch * (means[real] - units.origin),
-        np.sqrt((stretch * sds[real]) ** 2 + by_intake + table.year_variance),
+        units.origin + beta * z + delta * w + stretch * (means[real] - units.origin),
+        np.sqrt((stretch * sds[real]) ** 2 + delta**2 * rest + table.year_variance),
     )
+
+
+def total_slopes(units: UnitModel, draws: UnitDraws) -> FloatArray:
+    """β and γ as (draw, 2), where β takes in what the intake that goes with precision adds."""
+    through_intake = _line(units.z, units.intakes)[0] * draws.intake_slope
+    return np.concatenate(draws.size_slopes + through_intake[..., None] * [1, 0])
+
+
+def _line(x: FloatArray, y: FloatArray) -> FloatArray:
+    """The slope and intercept of least squares, which owe nothing to the order of the units."""
+    order = np.lexsort((y, x))
+    x, y = x[order], y[order]
+    return np.polyfit(x, y, 1) if np.ptp(x) > 1e-9 else np.array([0, y.mean()])
 
 
 def clear_links(slopes: pd.DataFrame) -> str:

@@ -1,7 +1,8 @@
 """Simulation-based calibration, as in `lib.studies.calibration`, for counts and grades.
 
 A user's fit sets the prior's origin and scale from the data. Here they are fixed, so that the truth
-can be drawn first. All else is as in that fit, the pilot and the estimated cuts included.
+can be drawn first. Nor does the population depend on intake, which that fit works out from the
+data. All else is as in that fit, the pilot and the estimated cuts included.
 """
 
 from dataclasses import dataclass, replace

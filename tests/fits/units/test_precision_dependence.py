@@ -1,9 +1,11 @@
 """A population that depends on precision: found where it is there, and not made up."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import lib
+from lib.checks.funnel import Funnel
 from lib.studies.practice.league_calibration import LeagueScenario, calibrate_leagues
 
 
@@ -66,3 +68,20 @@ def test_good_hospitals_may_take_the_hard_cases(correlation):
     truth = np.array([np.mean(1 / (1 + np.exp(-each - risk))) for each in theta])
     assert ((persons.pm - truth) / persons.psd).std() == pytest.approx(1, abs=0.15)
     assert float(fit.posterior.population_sd.median()) == pytest.approx(0.6, abs=0.12)
+
+
+def test_a_link_with_size_that_runs_through_intake_is_reported_and_drawn():
+    rng, count = np.random.default_rng(0), 80
+    z = rng.uniform(-1.5, 1.5, count)
+    unit = np.repeat(np.arange(count), np.exp(4 + z / 2).astype(int))
+    mix = z + rng.normal(0, 0.3, count)
+    theta, intake = rng.normal(-mix / 2, 0.15), rng.normal(mix[unit])
+    rows = pd.DataFrame({"school": unit, "y": rng.normal(theta[unit] + intake), "x": intake})
+    read = lib.read_league(rows, unit="school", value="y", adjust_for="x")
+    fit = lib.fit_estimates(read)
+    assert "lie higher" in fit.size_effect
+    own = fit.own_results()
+    assert (Funnel(own).zones["funnel_wide"] != 2).mean() < 0.1
+    limits = Funnel(own).limits(np.quantile(own.size, [0.1, 0.9]), wide=True)
+    small, large = limits[:, 1:3].mean(axis=1)
+    assert small - large == pytest.approx(np.ptp(np.quantile(z, [0.1, 0.9])) / 2, abs=0.25)
