@@ -14,8 +14,7 @@ from lib.arrays import BoolArray, FloatArray, IntArray
 _DEGREE = 3
 _CUBICS = np.add.outer(range(_DEGREE + 1), range(_DEGREE + 1)).ravel() <= _DEGREE
 _CROWD = 16
-_BANDS_PER_OCTAVE = 1.5  # of the error
-_WIDTH = 1.25  # of a box, in the least error of its band
+_BANDS_PER_OCTAVE = 1.5  # of the error; a box is as wide as the least error in its band
 
 
 def stand_in_weights(
@@ -30,7 +29,7 @@ def stand_in_weights(
     """
     weights = sizes.astype(float)
     height = _BANDS_PER_OCTAVE * np.log2(errors / errors.min())
-    place = estimates / (_WIDTH * errors.min() * 2 ** (np.floor(height) / _BANDS_PER_OCTAVE))
+    place = estimates / (errors.min() * 2 ** (np.floor(height) / _BANDS_PER_OCTAVE))
     boxes = np.column_stack([simple, np.floor(place), np.floor(height)])
     _, box, counts = np.unique(boxes, axis=0, return_inverse=True, return_counts=True)
     order, ends = np.argsort(box, kind="stable"), counts.cumsum()
