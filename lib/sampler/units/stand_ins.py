@@ -14,7 +14,7 @@ from lib.arrays import BoolArray, FloatArray, IntArray
 _DEGREE = 3
 _CUBICS = np.add.outer(range(_DEGREE + 1), range(_DEGREE + 1)).ravel() <= _DEGREE
 _CROWD = 16
-_BANDS_PER_OCTAVE = 1.5  # of the error; a box is as wide as the least error in its band
+_BANDS_PER_OCTAVE = 2  # of the error; a box is as wide as the least error in its band
 
 
 def stand_in_weights(
