@@ -22,7 +22,7 @@ def population_by_size(
     predict the intake.
     """
     units, logs = table.units, np.log(sizes)
-    z = units.z_of(np.polyval(_line(logs, units.log_errors), np.log(at)))[:, None]
+    z = units.z_of(np.polyval(_line(logs, units.log_errors), np.log(at)).astype(float))[:, None]
     line = _line(logs, units.intakes)
     w, rest = np.polyval(line, np.log(at))[:, None], np.var(units.intakes - np.polyval(line, logs))
     kept = spaced_draws(draws, _MOST_DRAWS)

@@ -97,7 +97,7 @@ class UnitEvidence:
     def reported(self, positions: FloatArray, population: Draws) -> UnitDraws:
         """In the units of the likelihoods."""
         first, (mean, factor), ones = self._first_slope, self.slopes, np.ones(population.shape)
-        has = [self.units.is_dependent] * 2 + [self.units.intakes.any()]
+        has = np.array([self.units.is_dependent] * 2 + [bool(self.units.intakes.any())])
         u = np.zeros((len(positions), 3))
         u[:, has] = positions[:, :first]
         by_size, by_intake = SIZE_PRIOR.slopes(u[:, :2]), SIZE_PRIOR.slopes(u[:, 2:])[:, 0]

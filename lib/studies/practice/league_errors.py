@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from lib.arrays import FloatArray
+from lib.arrays import BoolArray
 from lib.comparison.tasks import task_seed
 from lib.decisions.rules import expected_errors
 from lib.decisions.selection import select
@@ -89,7 +89,7 @@ class Sizes:
 
 
 def _errors(
-    method: str, fitted: UnitFit, truth: FloatArray, rule: Mapping[str, Any]
+    method: str, fitted: UnitFit, truth: BoolArray, rule: Mapping[str, Any]
 ) -> dict[str, Any]:
     found = select(fitted, **rule)
     real = expected_errors(truth.astype(float), found.share)[0]
