@@ -112,7 +112,7 @@ class LeaguePosteriors:
         The grid can afford only some of the draws. For rates and ratios the closed forms, with and
         without the others, say how much those would move each mean and variance.
         """
-        draws, whole = affordable(self, _MOST_DRAWS, effort=0.5), self.moments
+        draws, whole = affordable(self, _MOST_DRAWS), self.moments
         found = averages(self, draws, batches=LEAST_PARTS)
         if self._transform.is_identity:
             return replace(found, **vars(whole))
